@@ -1,0 +1,1 @@
+//! The insides of the `guard-dispatch` binary. They are not a stable API.

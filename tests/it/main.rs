@@ -1,0 +1,1 @@
+//! Tests through real git and the built binary.
