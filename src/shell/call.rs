@@ -1,0 +1,142 @@
+//! One program that a line would start, and everything the line decides about it.
+
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Gh, Git, Word};
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The base name: `git` for `/usr/bin/git` and for `git-reset`. Empty when it is unknown, and for
+    /// redirections that belong to no program (`> file`, `{ …; } > file`).
+    pub program: String,
+    /// The program as written.
+    pub name: Word,
+    /// The arguments after the program.
+    pub args: Vec<Word>,
+    pub env: Env,
+    /// `None` after a `cd` to somewhere unknown. For git, [`Git::dir`] also follows `-C`.
+    pub dir: Option<Rc<Path>>,
+    /// Files that the shell opens for the call. Under a launcher they are on the launcher's own call.
+    pub redirects: Vec<Redirect>,
+    /// A heredoc, here-string or pipe. Its [`Word::sources`] are the calls upstream.
+    pub stdin: Option<Word>,
+    /// The same number for all calls inside one outermost loop.
+    pub loop_id: Option<usize>,
+    /// How the call was reached, outermost first. Empty for a plain call.
+    pub launch: Vec<Launch>,
+    /// Whether this call only starts other calls, which follow it in the line.
+    pub is_launcher: bool,
+    pub(super) git: Option<Box<Git>>,
+    pub(super) gh: Option<Box<Gh>>,
+}
+
+impl Call {
+    pub fn git(&self) -> Option<&Git> {
+        self.git.as_deref()
+    }
+
+    pub fn gh(&self) -> Option<&Gh> {
+        self.gh.as_deref()
+    }
+
+    /// The absolute path that `word` names for this call, without following symlinks.
+    pub fn path_of(&self, word: &Word) -> Option<PathBuf> {
+        resolve(self.dir.as_deref(), word)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launch {
+    /// `$( )` or backticks.
+    Substitution,
+    ProcessSubstitution,
+    Subshell,
+    Group,
+    /// `sh -c`.
+    ShellCommand,
+    /// Text piped or redirected into a shell.
+    ShellInput,
+    Eval,
+    Xargs,
+    Exec,
+    Nohup,
+    FindExec,
+    Elevation,
+    /// A program that only passes the command on: `env`, `timeout`, `nice` and the like.
+    Wrapper,
+    /// A function or shell alias defined in the line.
+    Function,
+    Trap,
+    /// git itself: a `!` alias, `rebase --exec`, `submodule foreach`, `bisect run`.
+    Git,
+}
+
+#[derive(Clone, Debug)]
+pub struct Redirect {
+    pub access: Access,
+    pub target: Word,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Append,
+}
+
+/// How the line changes the environment that it inherited.
+#[derive(Clone, Debug, Default)]
+pub struct Env {
+    pub(super) changes: Rc<Vec<(Rc<str>, EnvChange)>>,
+    pub(super) cleared: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EnvChange {
+    Set(Word),
+    /// Assigned without `export`: it reaches the call only if the variable was inherited.
+    Assigned(Word),
+    Unset,
+}
+
+impl Env {
+    pub fn changes(&self) -> impl Iterator<Item = (&str, &EnvChange)> {
+        self.changes.iter().map(|(name, change)| (&**name, change))
+    }
+
+    pub fn change(&self, name: &str) -> Option<&EnvChange> {
+        self.changes().find_map(|(changed, change)| (changed == name).then_some(change))
+    }
+
+    /// The value that the line exports under `name`.
+    pub fn get(&self, name: &str) -> Option<&Word> {
+        match self.change(name)? {
+            EnvChange::Set(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether the inherited variables are all dropped, as by `env -i`.
+    pub fn is_cleared(&self) -> bool {
+        self.cleared
+    }
+}
+
+pub(super) fn resolve(dir: Option<&Path>, word: &Word) -> Option<PathBuf> {
+    let path = Path::new(word.text()?);
+    Some(if path.is_absolute() { normalize(path) } else { normalize(&dir?.join(path)) })
+}
+
+/// Removes `.` and `..` by text alone, as `cd` does.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

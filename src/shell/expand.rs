@@ -1,0 +1,240 @@
+//! Turns parsed words into arguments, running the substitutions inside them.
+//!
+//! The parser is trusted for where each part of a word begins and ends. Its cooked text is inconsistent and its
+//! inner parses fail silently, so literals are decoded and substitutions parsed again from the source.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use shuck_ast as ast;
+use shuck_ast::{HeredocBodyPart, Span, WordPart, WordPartNode};
+use shuck_parser::parser::Parser;
+
+use super::fields::{Fields, unescaped};
+use super::walk::Walker;
+use super::{Launch, Word};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    Bare,
+    /// Bare, but where fields are not split, as in an assignment.
+    Unsplit,
+    Double,
+}
+
+impl Walker<'_> {
+    pub fn words<'w>(&mut self, words: impl IntoIterator<Item = &'w ast::Word>, source: &str) -> Vec<Word> {
+        let mut expanded = Vec::new();
+        for word in words {
+            let mut fields = Fields::default();
+            self.parts(&word.parts, source, Quoting::Bare, &mut fields);
+            let before = expanded.len();
+            fields.into_words(&self.value_of("HOME"), &mut expanded);
+            for word in &mut expanded[before..] {
+                self.spend(word.raw().len() + 1);
+                if word.sources().is_empty() && !word.is_known() {
+                    *word = word.clone().with_sources(self.hole_sources.clone());
+                }
+            }
+        }
+        expanded
+    }
+
+    pub fn single(&mut self, word: &ast::Word, source: &str) -> Word {
+        let mut fields = Fields::default();
+        self.parts(&word.parts, source, Quoting::Unsplit, &mut fields);
+        fields.into_single(&self.value_of("HOME"))
+    }
+
+    pub fn heredoc(&mut self, heredoc: &ast::Heredoc, source: &str) -> Word {
+        let strip_tabs = heredoc.delimiter.strip_tabs;
+        let mut fields = Fields::default();
+        let body = if heredoc.delimiter.expands_body {
+            for part in &heredoc.body.parts {
+                let text = self.slice(part.span, source);
+                match &part.kind {
+                    HeredocBodyPart::Literal(_) => fields.push_quoted(&self.literal(text, "$`\\")),
+                    _ => self.expansion(text, Quoting::Unsplit, &mut fields),
+                }
+            }
+            fields.into_single(&Word::unknown())
+        } else {
+            Word::from(self.slice(heredoc.body.span, source))
+        };
+        self.spend(body.raw().len());
+        if !strip_tabs {
+            return body;
+        }
+        body.with_text(
+            &body.raw().split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect::<String>(),
+        )
+    }
+
+    fn parts(&mut self, parts: &[WordPartNode], source: &str, quoting: Quoting, fields: &mut Fields) {
+        for part in parts {
+            let text = self.slice(part.span, source);
+            match &part.kind {
+                WordPart::Literal(_) if quoting == Quoting::Double => {
+                    fields.push_quoted(&self.literal(text, "$`\\\""));
+                }
+                WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_) => {
+                    self.doubt_if_executable(text);
+                    fields.push_bare(text);
+                }
+                WordPart::SingleQuoted { value, .. } => fields.push_quoted(value.slice(source)),
+                WordPart::DoubleQuoted { parts, .. } if parts.is_empty() => fields.push_quoted(""),
+                WordPart::DoubleQuoted { parts, .. } => self.parts(parts, source, Quoting::Double, fields),
+                _ => self.expansion(text, quoting, fields),
+            }
+        }
+    }
+
+    /// Decodes text in which a backslash protects only `special` characters.
+    fn literal(&mut self, text: &str, special: &str) -> String {
+        self.doubt_if_executable(text);
+        remove_backslashes(text, special)
+    }
+
+    fn doubt_if_executable(&mut self, literal: &str) {
+        if unescaped(literal).any(|(at, c)| c == '`' || (c == '$' && literal[at..].starts_with("$("))) {
+            self.doubt("a substitution could not be parsed");
+        }
+    }
+
+    /// Expands one `$…`, backtick or `<( )` part, given as source text.
+    fn expansion(&mut self, text: &str, quoting: Quoting, fields: &mut Fields) {
+        let between = |open: &str, close: &str| text.strip_prefix(open)?.strip_suffix(close);
+        let values: Rc<[Word]> = if let Some(sum) = between("$((", "))").filter(|sum| is_balanced(sum)) {
+            [self.substitutions_in(sum)].into()
+        } else if let Some(script) = between("$(", ")") {
+            [self.substitution(script)].into()
+        } else if let Some(script) = between("`", "`") {
+            let special = if quoting == Quoting::Double { "$`\\\"" } else { "$`\\" };
+            [self.substitution(&remove_backslashes(script, special))].into()
+        } else if let Some(script) = ["<(", ">(", "=("].iter().find_map(|open| between(open, ")")) {
+            [self.process_substitution(script)].into()
+        } else if let Some(parameter) = between("${", "}").or(text.strip_prefix('$')) {
+            self.parameter(parameter)
+        } else {
+            self.doubt("an expansion could not be parsed");
+            [Word::unknown()].into()
+        };
+        let splits_oddly = quoting == Quoting::Bare && self.scope.variable("IFS").is_some();
+        let before = fields.len();
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                fields.end_field();
+            }
+            let value = if splits_oddly { &value.forgotten() } else { value };
+            fields.push_value(value, quoting != Quoting::Bare);
+        }
+        self.spend(fields.len() - before);
+    }
+
+    fn substitution(&mut self, script: &str) -> Word {
+        let printed =
+            self.captured(|walker| walker.launched(Launch::Substitution, |walker| walker.script(script)));
+        printed.with_text(printed.raw().trim_end_matches('\n'))
+    }
+
+    fn process_substitution(&mut self, script: &str) -> Word {
+        let printed = self
+            .captured(|walker| walker.launched(Launch::ProcessSubstitution, |walker| walker.script(script)));
+        let path = printed.with_text(&format!("/dev/fd/{}", 63 + self.descriptors.len()));
+        self.descriptors.insert(path.raw().to_owned(), printed);
+        path
+    }
+
+    /// The value of what stands between `${` and `}`.
+    fn parameter(&mut self, text: &str) -> Rc<[Word]> {
+        let name_len = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+        let (name, operation) = text.split_at(name_len);
+        let unknown = || Rc::from([Word::unknown()]);
+        if self.line.limit.is_some() {
+            return unknown();
+        }
+        match (name, operation) {
+            ("", "@") => self.scope.positional.clone().unwrap_or_else(unknown),
+            ("", "*") => {
+                self.scope.positional.as_ref().map_or_else(unknown, |words| [Word::join(words)].into())
+            }
+            (_, "") => [self.value_of(name)].into(),
+            (_, "[@]") => self.scope.variable(name).cloned().unwrap_or_else(unknown),
+            _ => {
+                let value = self.value_of(name);
+                let inner = self.substitutions_in(operation);
+                let has_fallback = operation.trim_start_matches(':').starts_with(['-', '=', '?']);
+                if has_fallback && !value.prefix().is_empty() {
+                    return [value].into();
+                }
+                if operation.starts_with([':', '=']) && operation.trim_start_matches(':').starts_with('=') {
+                    self.scope.assign(name, Word::unknown());
+                }
+                [Word::join(&[value, inner]).forgotten()].into()
+            }
+        }
+    }
+
+    pub fn value_of(&self, name: &str) -> Word {
+        let element = |words: &[Word], at: usize| words.get(at).cloned().unwrap_or_default();
+        let path = |path: Option<&Path>| path.and_then(Path::to_str).map_or_else(Word::unknown, Word::from);
+        match (name, name.parse::<usize>(), self.scope.variable(name)) {
+            (_, Ok(number @ 1..), _) => {
+                self.scope.positional.as_ref().map_or_else(Word::unknown, |words| element(words, number - 1))
+            }
+            ("PWD", ..) => path(self.scope.dir.as_deref()),
+            ("OLDPWD", ..) => path(self.scope.previous_dir.as_deref()),
+            (.., Some(elements)) => element(elements, 0),
+            ("HOME", ..) => path(self.start.home),
+            _ => Word::unknown(),
+        }
+    }
+
+    /// Runs the substitutions in text whose own value is of no interest, such as a test or a sum.
+    fn substitutions_in(&mut self, text: &str) -> Word {
+        let mut fields = Fields::default();
+        if ["$(", "`", "<(", ">("].iter().any(|opening| text.contains(opening)) && self.spend(text.len()) {
+            let word = Parser::parse_word_string(text);
+            self.nested(|walker| walker.parts(&word.parts, text, Quoting::Unsplit, &mut fields));
+        }
+        fields.into_single(&Word::unknown()).forgotten()
+    }
+
+    pub fn substitutions_at(&mut self, span: Span, source: &str) {
+        let text = self.slice(span, source);
+        self.substitutions_in(text);
+    }
+
+    /// `(( ))` may assign to any variable that it names.
+    pub fn arithmetic(&mut self, span: Span, source: &str) {
+        self.substitutions_at(span, source);
+        for name in self.slice(span, source).split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+            if self.scope.variable(name).is_some() {
+                self.scope.assign(name, Word::unknown());
+            }
+        }
+    }
+}
+
+fn remove_backslashes(text: &str, special: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match chars.next_if(|&next| c == '\\' && (next == '\n' || special.contains(next))) {
+            Some('\n') => {}
+            Some(escaped) => plain.push(escaped),
+            None => plain.push(c),
+        }
+    }
+    plain
+}
+
+/// Tells the sum `$((a + (b)))` from the commands `$((a); (b))`.
+fn is_balanced(text: &str) -> bool {
+    let step = |depth: usize, c| match c {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    text.chars().try_fold(0, step) == Some(0)
+}

@@ -1,0 +1,203 @@
+//! The last steps of expansion: braces, `~`, field splitting and glob detection.
+
+use std::ops::Range;
+
+use super::Word;
+use super::word::{HOLE, cover};
+
+/// Ends a field.
+const BREAK: char = '\u{FDD1}';
+/// Keeps a field that is empty, as `""` does.
+const KEEP: char = '\u{FDD2}';
+/// A word that expands to more is unknown.
+const MAX_ALTERNATIVES: usize = 256;
+const MAX_BRACED_BYTES: usize = 4096;
+
+/// A word being expanded. Characters that were quoted carry a backslash if later steps would act on them.
+#[derive(Default)]
+pub(super) struct Fields {
+    text: String,
+    sources: Range<usize>,
+}
+
+impl Fields {
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Adds source text from outside quotes, where a backslash already means what it means here.
+    pub fn push_bare(&mut self, text: &str) {
+        let mut chars = text.chars();
+        while let Some(c) = chars.next() {
+            match (c, (c == '\\').then(|| chars.next()).flatten()) {
+                (_, Some('\n')) => {}
+                (_, Some(escaped)) => self.text.extend(['\\', escaped]),
+                _ => self.text.push(c),
+            }
+        }
+    }
+
+    pub fn push_quoted(&mut self, text: &str) {
+        self.text.push(KEEP);
+        for c in text.chars() {
+            if matches!(c, '\\' | '*' | '?' | '[' | ']' | '{' | '}' | ',' | '~') {
+                self.text.push('\\');
+            }
+            self.text.push(c);
+        }
+    }
+
+    /// Adds the result of an expansion. Unquoted, it is split at blanks and may be a glob.
+    pub fn push_value(&mut self, value: &Word, quoted: bool) {
+        self.sources = cover(self.sources.clone(), value.sources());
+        // A loop variable that stands for a glob's matches is still that glob.
+        if let Some(glob) = value.glob().filter(|_| value.is_known()) {
+            return self.text.push_str(glob);
+        }
+        if quoted {
+            return self.push_quoted(value.raw());
+        }
+        for c in value.raw().chars() {
+            match c {
+                ' ' | '\t' | '\n' => self.end_field(),
+                '\\' | '{' | '}' | ',' | '~' => self.text.extend(['\\', c]),
+                _ => self.text.push(c),
+            }
+        }
+    }
+
+    pub fn end_field(&mut self) {
+        self.text.push(BREAK);
+    }
+
+    /// As the value of an assignment, which is neither split nor matched against files.
+    pub fn into_single(self, home: &Word) -> Word {
+        let text = unescape(&expand_tilde(&self.text, home).replace(BREAK, " "));
+        Word::from(text.as_str()).with_sources(self.sources)
+    }
+
+    pub fn into_words(self, home: &Word, words: &mut Vec<Word>) {
+        for alternative in expand_braces(self.text) {
+            for field in expand_tilde(&alternative, home).split(BREAK).filter(|field| !field.is_empty()) {
+                let word = Word::from(unescape(field).as_str()).with_sources(self.sources.clone());
+                words.push(if is_glob(field) { word.with_glob(&field.replace(KEEP, "")) } else { word });
+            }
+        }
+    }
+}
+
+/// The characters that no backslash protects, with their offsets.
+pub(super) fn unescaped(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut escaped = false;
+    text.char_indices().filter(move |&(_, c)| {
+        let protected = escaped;
+        escaped = !protected && c == '\\';
+        !protected && !escaped
+    })
+}
+
+fn unescape(field: &str) -> String {
+    let mut text = String::with_capacity(field.len());
+    let mut chars = field.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => text.push(chars.next().unwrap_or(c)),
+            KEEP => {}
+            _ => text.push(c),
+        }
+    }
+    text
+}
+
+fn is_glob(field: &str) -> bool {
+    let mut in_class = false;
+    unescaped(field).any(|(_, c)| {
+        in_class |= c == '[';
+        matches!(c, '*' | '?') || (in_class && c == ']')
+    })
+}
+
+/// Expands `~` at the start of a word, or after the `=` of one that looks like an assignment.
+fn expand_tilde<'a>(text: &'a str, home: &Word) -> std::borrow::Cow<'a, str> {
+    let at = match text.split_once('=') {
+        Some((name, _)) if shuck_ast::is_shell_variable_name(name) => name.len() + 1,
+        _ => 0,
+    };
+    let Some(rest) = text[at..].strip_prefix('~') else { return text.into() };
+    let (user, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let mut expanded = Fields { text: text[..at].to_owned(), sources: 0..0 };
+    match user {
+        "" => expanded.push_quoted(home.raw()),
+        _ if user.contains([KEEP, '\\']) => return text.into(),
+        _ => expanded.text.push(HOLE),
+    }
+    (expanded.text + path).into()
+}
+
+fn expand_braces(text: String) -> Vec<String> {
+    let mut done = Vec::new();
+    let mut pending = vec![text];
+    while let Some(text) = pending.pop() {
+        let Some((span, alternatives)) = first_braces(&text) else {
+            done.push(text);
+            continue;
+        };
+        let (before, after) = (&text[..span.start], &text[span.end..]);
+        if text.len() > MAX_BRACED_BYTES {
+            done.push(format!("{before}{HOLE}"));
+        } else if done.len() + pending.len() + alternatives.len() > MAX_ALTERNATIVES {
+            pending.push(format!("{before}{HOLE}{after}"));
+        } else {
+            pending.extend(alternatives.iter().rev().map(|middle| format!("{before}{middle}{after}")));
+        }
+    }
+    done
+}
+
+/// The leftmost `{a,b}` or `{1..3}`, and its alternatives.
+fn first_braces(text: &str) -> Option<(Range<usize>, Vec<String>)> {
+    let mut open: Vec<Vec<usize>> = Vec::new();
+    let mut first: Option<Vec<usize>> = None;
+    for (at, c) in unescaped(text) {
+        match (c, open.last_mut()) {
+            ('{', _) => open.push(vec![at]),
+            (',', Some(marks)) => marks.push(at),
+            ('}', Some(_)) => {
+                let mut marks = open.pop()?;
+                marks.push(at);
+                let expands = marks.len() > 2 || sequence(&text[marks[0] + 1..at]).is_some();
+                if expands && first.as_ref().is_none_or(|first| marks[0] < first[0]) {
+                    first = Some(marks);
+                }
+            }
+            _ => {}
+        }
+    }
+    let marks = first?;
+    let mut alternatives: Vec<_> =
+        marks.windows(2).map(|pair| text[pair[0] + 1..pair[1]].to_owned()).collect();
+    if let [only] = &alternatives[..] {
+        alternatives = sequence(only)?.take(MAX_ALTERNATIVES + 1).collect();
+    }
+    Some((marks[0]..marks.last()? + 1, alternatives))
+}
+
+/// The members of `1..3` or `a..c`. Steps and zero padding give one unknown member.
+fn sequence(text: &str) -> Option<Box<dyn Iterator<Item = String>>> {
+    const LONGEST: usize = 64;
+    let (from, to) = Some(text).filter(|text| text.len() < LONGEST)?.split_once("..")?;
+    if let (&[from], &[to]) = (from.as_bytes(), to.as_bytes())
+        && from.is_ascii_alphabetic()
+        && to.is_ascii_alphabetic()
+    {
+        let letters = (from.min(to)..=from.max(to)).map(|letter| char::from(letter).to_string());
+        return Some(if from <= to { Box::new(letters) } else { Box::new(letters.rev()) });
+    }
+    let last = to.split("..").next()?;
+    let (start, end) = (from.parse::<i64>().ok()?, last.parse::<i64>().ok()?);
+    if start.to_string() != from || end.to_string() != to {
+        return Some(Box::new(std::iter::once(HOLE.to_string())));
+    }
+    let numbers = (start.min(end)..=start.max(end)).map(|number| number.to_string());
+    Some(if start <= end { Box::new(numbers) } else { Box::new(numbers.rev()) })
+}

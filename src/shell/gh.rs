@@ -1,0 +1,105 @@
+//! A call of the GitHub CLI as it would read it.
+
+use super::word::listed;
+use super::{Args, Call, Options, Word};
+
+/// Options that may stand before or between the command words.
+const LEADING: Options = Options::new("R,repo= hostname= X,method= H,header=").exact().stop_at_operand();
+
+const API: &str =
+    "X,method= f,raw-field= F,field= H,header= input= q,jq= t,template= p,preview= hostname= cache=";
+const PR_MERGE: &str = "R,repo= A,author-email= b,body= F,body-file= match-head-commit= t,subject= admin auto \
+    disable-auto d,delete-branch m,merge r,rebase s,squash";
+const OTHERS: &str =
+    "R,repo= hostname= b,body= F,body-file= t,title= n,notes= notes-file= q,jq= json= template=";
+
+const QUERIES: &str = "list ls view status diff checks watch get token check verify";
+
+#[derive(Clone, Debug)]
+pub struct Gh {
+    /// Such as `pr` or `api`. Empty when there is none or it is unknown.
+    pub command: String,
+    /// Such as `merge`. Always empty for `api`.
+    pub subcommand: String,
+    /// Everything but the command words.
+    pub args: Args,
+    /// The command words, then the other arguments in order.
+    pub words: Vec<Word>,
+    stdin: Option<Word>,
+}
+
+impl Gh {
+    pub(super) fn read(call: &Call) -> Self {
+        let mut rest = call.args.clone();
+        let mut words = Vec::new();
+        while words.len() < 2 && !words.first().is_some_and(|command: &Word| command.is("api")) {
+            let operands = LEADING.read(&rest).operands().len();
+            if operands == 0 {
+                break;
+            }
+            words.push(rest.remove(rest.len() - operands));
+        }
+        let name = |at: usize| words.get(at).and_then(Word::text).unwrap_or_default().to_owned();
+        let (command, subcommand) = (name(0), name(1));
+        let table = match (&*command, &*subcommand) {
+            ("api", _) => API,
+            ("pr", "merge") => PR_MERGE,
+            _ => OTHERS,
+        };
+        let args = Options::new(table).exact().read(&rest);
+        words.extend(rest);
+        Self { command, subcommand, args, words, stdin: call.stdin.clone() }
+    }
+
+    /// Whether the call really performs the command, rather than another or `--help`.
+    pub fn does(&self, command: &str, subcommand: &str) -> bool {
+        self.command == command && self.subcommand == subcommand && !self.args.wants_help()
+    }
+
+    /// For `gh api`, the upper-case HTTP method, unless it is unknown.
+    pub fn method(&self) -> Option<String> {
+        match self.args.value("method") {
+            Some(method) => method.text().map(|text| text.trim_start_matches('=').to_ascii_uppercase()),
+            None if self.args.any_set(&["field", "raw-field", "input"]) => Some("POST".to_owned()),
+            None => Some("GET".to_owned()),
+        }
+    }
+
+    /// For `gh api`, the segments of the endpoint's path, with `…` for what is unknown.
+    pub fn endpoint(&self) -> Vec<String> {
+        let url = self.args.operands().first().map(Word::to_string).unwrap_or_default();
+        let path = url.split(['?', '#']).next().unwrap_or_default();
+        path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// For `gh api graphql`, the query. It is unknown when it comes from a file.
+    pub fn graphql(&self) -> Option<Word> {
+        if self.command != "api" || self.endpoint().last()? != "graphql" {
+            return None;
+        }
+        let query = |option| self.args.values(option).find_map(|field| field.strip_prefix("query="));
+        let from_file = |file: Option<&Word>| file.filter(|file| file.is("-")).and(self.stdin.clone());
+        let typed = query("field").map(|text| match text.strip_prefix("@") {
+            Some(file) => from_file(Some(&file)).unwrap_or_else(Word::unknown),
+            None => text,
+        });
+        let given = query("raw-field").or(typed).or_else(|| from_file(self.args.value("input")));
+        Some(given.unwrap_or_else(Word::unknown))
+    }
+
+    /// Whether the call is known to change nothing.
+    pub fn is_read_only(&self) -> bool {
+        if self.words.iter().all(|word| word.prefix().starts_with('-')) || self.args.wants_help() {
+            return true;
+        }
+        match (&*self.command, self.graphql()) {
+            ("api", Some(query)) => {
+                let mut names = query.raw().split(|c: char| !c.is_alphanumeric());
+                !query.prefix().is_empty() && !names.any(|name| name == "mutation")
+            }
+            ("api", None) => matches!(self.method().as_deref(), Some("GET" | "HEAD")),
+            ("search" | "status" | "version" | "help" | "completion", _) => true,
+            _ => listed(QUERIES, &self.subcommand) || self.args.is_set("dry-run"),
+        }
+    }
+}

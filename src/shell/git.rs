@@ -1,0 +1,185 @@
+//! A git call as git would read it: global options, aliases, verb and the verb's options.
+
+use std::path::{Path, PathBuf};
+
+use super::call::resolve;
+use super::git_tables::{GLOBAL, QUERIES, git_options, is_verb, subcommands};
+use super::word::listed;
+use super::{Args, Call, MAX_NESTING, Word};
+
+#[derive(Clone, Debug)]
+pub struct Git {
+    /// After aliases, with `stage` read as `add`. Empty when there is none or it is unknown.
+    pub verb: String,
+    /// For verbs that have them, such as `drop` in `stash drop`. A bare `stash` has `push`. Otherwise empty.
+    pub subcommand: &'static str,
+    /// What follows the verb and subcommand.
+    pub args: Args,
+    /// The verb and all that follows it, after aliases.
+    pub words: Vec<Word>,
+    /// Where git runs, after `-C`.
+    pub dir: Option<PathBuf>,
+    /// `--git-dir` or `GIT_DIR`.
+    pub git_dir: Option<Word>,
+    /// `--work-tree` or `GIT_WORK_TREE`.
+    pub work_tree: Option<Word>,
+    /// Settings from `GIT_CONFIG_KEY_n`, `--config-env` and `-c`, weakest first, with keys as typed.
+    pub config: Vec<(Word, Word)>,
+    /// The text of the `!` alias that the verb names.
+    pub(super) shell_alias: Option<String>,
+    only_prints_help: bool,
+}
+
+impl Git {
+    pub(super) fn read(call: &Call, find_alias: &dyn Fn(Option<&Path>, &str) -> Option<String>) -> Self {
+        let mut git = Self {
+            verb: String::new(),
+            subcommand: "",
+            args: GLOBAL.read(&[]),
+            words: call.args.clone(),
+            dir: call.dir.as_deref().map(Path::to_path_buf),
+            git_dir: call.env.get("GIT_DIR").cloned(),
+            work_tree: call.env.get("GIT_WORK_TREE").cloned(),
+            config: (0..)
+                .map_while(|n| {
+                    let part = |part| call.env.get(&format!("GIT_CONFIG_{part}_{n}")).cloned();
+                    Some((part("KEY")?, part("VALUE").unwrap_or_else(Word::unknown)))
+                })
+                .collect(),
+            shell_alias: None,
+            only_prints_help: false,
+        };
+        for _ in 0..MAX_NESTING {
+            git.take_global_options(call);
+            git.verb = git.words.first().and_then(Word::text).unwrap_or_default().to_owned();
+            if git.verb.is_empty() || is_verb(&git.verb) {
+                break;
+            }
+            let alias = match git.config_value(&format!("alias.{}", git.verb)) {
+                Some(value) => Some(value.raw().to_owned()),
+                None => find_alias(git.repo_dir().as_deref(), &git.verb),
+            };
+            let Some(alias) = alias else { break };
+            if let Some(script) = alias.strip_prefix('!') {
+                git.shell_alias = Some(script.to_owned());
+                break;
+            }
+            let expansion = shlex::split(&alias).unwrap_or_default();
+            git.words.splice(..1, expansion.iter().map(|word| Word::from(word.as_str())));
+        }
+        git.read_verb_options();
+        git
+    }
+
+    fn take_global_options(&mut self, call: &Call) {
+        let global = GLOBAL.read(&self.words);
+        for dir in global.values("C") {
+            self.dir = resolve(self.dir.as_deref(), dir);
+        }
+        for (key, variable) in global.values("config-env").filter_map(|pair| pair.split_once('=')) {
+            self.config.push((key, call.env.get(variable.raw()).cloned().unwrap_or_else(Word::unknown)));
+        }
+        let settings = global.values("c");
+        self.config
+            .extend(settings.map(|pair| pair.split_once('=').unwrap_or((pair.clone(), "true".into()))));
+        self.git_dir = global.value("git-dir").cloned().or(self.git_dir.take());
+        self.work_tree = global.value("work-tree").cloned().or(self.work_tree.take());
+        self.only_prints_help |= global.any_set(&["help", "version"]);
+        self.words = global.operands().to_vec();
+    }
+
+    fn read_verb_options(&mut self) {
+        if self.verb == "stage" {
+            self.verb = "add".to_owned();
+        }
+        let mut rest = self.words.get(1..).unwrap_or_default().to_vec();
+        if let Some((names, default)) = subcommands(&self.verb) {
+            // Only these take flags before the subcommand: in `stash -m drop`, `drop` is a message.
+            let flags_first = matches!(&*self.verb, "remote" | "submodule");
+            let at = rest.iter().take_while(|word| flags_first && word.prefix().starts_with('-')).count();
+            let named = rest.get(at).and_then(|word| names.split(' ').find(|name| word.is(name)));
+            let unknown = rest.get(at).is_some_and(|word| !word.is_known() && word.prefix().is_empty());
+            self.subcommand = named.unwrap_or(if unknown { "" } else { default });
+            if named.is_some() {
+                rest.remove(at);
+            }
+        }
+        self.args = git_options(&self.verb, self.subcommand).read(&rest);
+        self.only_prints_help |= self.args.wants_help() && self.shell_alias.is_none();
+    }
+
+    /// A directory from which the call's repository can be discovered.
+    pub fn repo_dir(&self) -> Option<PathBuf> {
+        let Some(git_dir) = &self.git_dir else { return self.dir.clone() };
+        let git_dir = resolve(self.dir.as_deref(), git_dir)?;
+        Some(git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(&git_dir).to_path_buf())
+    }
+
+    /// The value that the call itself gives a config key.
+    pub fn config_value(&self, key: &str) -> Option<&Word> {
+        self.config
+            .iter()
+            .rev()
+            .find(|(name, _)| name.raw().eq_ignore_ascii_case(key))
+            .map(|(_, value)| value)
+    }
+
+    /// Whether the call really performs `verb`, rather than another verb, a dry run or `--help`.
+    pub fn does(&self, verb: &str) -> bool {
+        self.verb == verb && !self.is_rehearsal()
+    }
+
+    /// A dry run or `--help`.
+    pub fn is_rehearsal(&self) -> bool {
+        let implied: &[&str] = match &*self.verb {
+            "commit" => &["short", "porcelain", "long", "null"],
+            "apply" if !self.args.is_set("apply") => &["check", "stat", "numstat", "summary"],
+            "filter-repo" => &["analyze", "version"],
+            _ => &[],
+        };
+        self.only_prints_help || self.args.is_set("dry-run") || self.args.any_set(implied)
+    }
+
+    /// Whether the call is known to change nothing.
+    pub fn is_read_only(&self) -> bool {
+        let args = &self.args;
+        let operands = args.operands().len();
+        let filters = ["list", "contains", "no-contains", "merged", "no-merged", "points-at"];
+        if self.is_rehearsal() || self.words.is_empty() {
+            return true;
+        }
+        if args.any_set(&["output", "open-files-in-pager"]) {
+            return false;
+        }
+        match (&*self.verb, self.subcommand) {
+            ("branch", _) => {
+                !args.any_set(&["d", "D", "m", "M", "c", "C", "u", "unset-upstream", "edit-description"])
+                    && (operands == 0 || args.any_set(&filters))
+            }
+            ("tag", _) => {
+                !args.is_set("delete")
+                    && (operands == 0 || args.any_set(&filters) || args.any_set(&["n", "v"]))
+            }
+            ("config", "") => {
+                args.any_set(&["get", "get-all", "get-regexp", "get-urlmatch", "get-color", "get-colorbool"])
+                    || args.is_set("list")
+                    || (operands == 1 && !args.any_set(&["unset", "unset-all", "remove-section", "edit"]))
+            }
+            ("remote", "") => operands == 0,
+            ("symbolic-ref", _) => operands == 1 && !args.is_set("delete"),
+            ("hash-object", _) => !args.is_set("w"),
+            ("fsck", _) => !args.is_set("lost-found"),
+            ("interpret-trailers", _) => !args.is_set("in-place"),
+            ("format-patch", _) => args.is_set("stdout"),
+            ("archive", _)
+            | ("config", "get")
+            | ("remote", "get-url")
+            | ("reflog", "exists")
+            | ("submodule", "summary")
+            | ("bisect", "log")
+            | ("lfs", "ls-files" | "env" | "version")
+            | (_, "list" | "show" | "status") => true,
+            (verb, _) => listed(QUERIES, verb),
+        }
+    }
+}

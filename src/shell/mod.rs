@@ -1,0 +1,103 @@
+//! From a command line to the calls it would run. The only room that sees the shell parser.
+//!
+//! Nothing is executed. What only running could reveal stays a hole in its [`Word`].
+
+mod builtins;
+mod call;
+mod expand;
+mod fields;
+mod gh;
+mod git;
+mod git_tables;
+mod launchers;
+mod nesting;
+mod options;
+mod output;
+mod parse;
+mod scope;
+mod simple;
+mod walk;
+mod word;
+mod wrappers;
+
+use std::fmt;
+use std::path::Path;
+
+pub use call::{Access, Call, Env, EnvChange, Launch, Redirect, normalize};
+pub use gh::Gh;
+pub use git::Git;
+pub use git_tables::git_options;
+pub use launchers::ELEVATORS;
+pub use options::{Args, Options};
+pub use word::Word;
+
+pub const MAX_LINE_BYTES: usize = 4 << 20;
+pub const MAX_NESTING: usize = 64;
+
+/// Where a line starts.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    pub dir: &'a Path,
+    pub home: Option<&'a Path>,
+    /// The value of `alias.NAME` for git run in a directory. Asked only about verbs that git lacks.
+    pub git_alias: &'a dyn Fn(&Path, &str) -> Option<String>,
+}
+
+impl<'a> Start<'a> {
+    /// A start where git has no aliases.
+    pub fn new(dir: &'a Path, home: Option<&'a Path>) -> Self {
+        Self { dir, home, git_alias: &|_, _| None }
+    }
+}
+
+/// What a command line would do.
+#[derive(Debug, Default)]
+pub struct Line {
+    /// In running order: a substitution comes before the call it feeds, a launcher before what it starts.
+    pub calls: Vec<Call>,
+    /// Why `calls` may be incomplete, when part of the line could not be parsed.
+    pub unsure: Option<String>,
+    /// The limit that cut the reading short.
+    pub limit: Option<Limit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Size,
+    Nesting,
+    /// Loops, functions or variables multiply the line far beyond its own length.
+    Expansion,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Size => write!(f, "is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20),
+            Self::Nesting => write!(f, "nests deeper than the limit of {MAX_NESTING} levels"),
+            Self::Expansion => write!(f, "expands past the limit of {} times its length", walk::GROWTH),
+        }
+    }
+}
+
+impl Line {
+    pub fn read(text: &str, start: Start<'_>) -> Self {
+        if text.len() > MAX_LINE_BYTES {
+            return Self { limit: Some(Limit::Size), ..Self::default() };
+        }
+        let mut walker = walk::Walker::new(start, text.len());
+        walker.script(text);
+        walker.line
+    }
+
+    /// Reads a program and its arguments that no shell will touch.
+    pub fn from_argv(argv: &[impl AsRef<str>], start: Start<'_>) -> Self {
+        let mut walker = walk::Walker::new(start, argv.iter().map(|arg| arg.as_ref().len() + 1).sum());
+        walker.run(argv.iter().map(|arg| Word::from(arg.as_ref())).collect(), Vec::new());
+        walker.line
+    }
+
+    /// The calls whose output became part of `word`.
+    pub fn sources(&self, word: &Word) -> &[Call] {
+        self.calls.get(word.sources()).unwrap_or_default()
+    }
+}

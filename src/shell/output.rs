@@ -1,0 +1,107 @@
+//! What a call prints, for the few programs whose output follows from the line alone.
+
+use std::path::Path;
+
+use super::walk::Walker;
+use super::word::{HOLE, listed};
+use super::{Call, Word};
+
+const SILENT: &str = ": true false cd set unset shift read alias test [ sleep";
+
+impl Walker<'_> {
+    pub fn print(&mut self, text: &Word) {
+        if self.output.is_some() && self.spend(text.raw().len()) {
+            self.output.get_or_insert_default().push_str(text.raw());
+        }
+    }
+
+    pub fn print_output_of(&mut self, call: &Call) {
+        if self.output.is_some() && !listed(SILENT, &call.program) {
+            self.print(&self.output_of(call).unwrap_or_else(Word::unknown));
+        }
+    }
+
+    fn output_of(&self, call: &Call) -> Option<Word> {
+        let text = match (&*call.program, &call.args[..]) {
+            ("echo", args) => echo(args),
+            ("printf", [dashes, format, args @ ..]) if dashes.is("--") => printf(format.raw(), args)?,
+            ("printf", [format, args @ ..]) => printf(format.raw(), args)?,
+            ("cat", []) | ("tee", _) => return call.stdin.clone(),
+            ("cat", [file]) => return self.content_of(file),
+            ("pwd", []) => format!("{}\n", call.dir.as_ref()?.to_str()?),
+            ("which", [program]) | ("command" | "type", [_, program]) => {
+                format!("{HOLE}/{}\n", program.raw())
+            }
+            _ => match &call.git()?.words[..] {
+                [verb, option] if verb.is("rev-parse") && option.is("--show-toplevel") => {
+                    format!("{}\n", worktree_root(&call.git()?.repo_dir()?)?.to_str()?)
+                }
+                _ => return None,
+            },
+        };
+        Some(text.as_str().into())
+    }
+
+    /// The text behind a file name that stands for standard input or a `<( )`.
+    pub fn content_of(&self, file: &Word) -> Option<Word> {
+        match file.raw() {
+            "-" | "/dev/stdin" | "/dev/fd/0" => self.stdin.clone(),
+            path => self.descriptors.get(path).cloned(),
+        }
+    }
+}
+
+pub(super) fn worktree_root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+fn echo(args: &[Word]) -> String {
+    let letters = |word: &Word| word.raw().strip_prefix('-').unwrap_or_default().to_owned();
+    let is_flags = |letters: &String| !letters.is_empty() && letters.chars().all(|c| "neE".contains(c));
+    let flags: Vec<String> = args.iter().map(letters).take_while(is_flags).collect();
+    let has = |flag| flags.iter().any(|letters| letters.contains(flag));
+    let text = Word::join(&args[flags.len()..]);
+    let text = if has('e') { decode_escapes(text.raw()) } else { text.raw().to_owned() };
+    if has('n') { text } else { text + "\n" }
+}
+
+/// Understands `%s`, `%b` and `%%`.
+fn printf(format: &str, args: &[Word]) -> Option<String> {
+    const MAX_BYTES: usize = 1 << 20;
+    if format.len() * args.len() > MAX_BYTES {
+        return None;
+    }
+    let format = decode_escapes(format);
+    let mut text = String::new();
+    let mut args = args.iter().map(Word::raw);
+    loop {
+        let unused = args.len();
+        let mut chars = format.chars();
+        while let Some(c) = chars.next() {
+            match (c == '%').then(|| chars.next()) {
+                None | Some(Some('%')) => text.push(c),
+                Some(Some('s')) => text.push_str(args.next().unwrap_or_default()),
+                Some(Some('b')) => text.push_str(&decode_escapes(args.next().unwrap_or_default())),
+                Some(_) => return None,
+            }
+        }
+        if args.len() == 0 || args.len() == unused {
+            return Some(text);
+        }
+    }
+}
+
+fn decode_escapes(text: &str) -> String {
+    let mut decoded = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match (c == '\\').then(|| chars.next()).flatten() {
+            None | Some('\\') => decoded.push(c),
+            Some('n') => decoded.push('\n'),
+            Some('t') => decoded.push('\t'),
+            Some('0'..='7' | 'a' | 'b' | 'c' | 'e' | 'f' | 'r' | 'u' | 'U' | 'v' | 'x') => decoded.push(HOLE),
+            Some(other) => decoded.extend([c, other]),
+        }
+    }
+    decoded
+}

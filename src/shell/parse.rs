@@ -1,0 +1,104 @@
+//! The parser, with repairs for valid lines that it rejects.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use shuck_ast::StmtSeq;
+use shuck_parser::parser::{ParseResult, Parser};
+use shuck_parser::{ShellDialect, ShellProfile};
+
+use super::MAX_NESTING;
+use super::nesting::is_too_deep;
+
+pub(super) struct Parsed<'a> {
+    /// The text that the tree's spans point into.
+    pub source: Cow<'a, str>,
+    pub body: StmtSeq,
+    pub failure: Option<Failure>,
+}
+
+pub(super) enum Failure {
+    TooDeep,
+    Syntax(String),
+}
+
+pub(super) fn parse(text: &str) -> Parsed<'_> {
+    let mut source = Cow::Borrowed(text);
+    if text.contains("\r\n") {
+        source = text.replace("\r\n", "\n").into();
+    }
+    if is_too_deep(&source) {
+        return Parsed {
+            source,
+            body: attempt("", ShellDialect::Bash).file.body,
+            failure: Some(Failure::TooDeep),
+        };
+    }
+    let mut result = attempt(&source, ShellDialect::Bash);
+    if complains(&result, "too deep") && !complains(&result, "chain") {
+        return Parsed { source, body: result.file.body, failure: Some(Failure::TooDeep) };
+    }
+    if result.is_err()
+        && let Some(repaired) = part_delimiter_from_parenthesis(&source)
+    {
+        result = attempt(&repaired, ShellDialect::Bash);
+        source = repaired.into();
+    }
+    if complains(&result, "chain") {
+        source = break_chains(&source).into();
+        result = attempt(&source, ShellDialect::Bash);
+    }
+    // Agents on macOS run their lines in zsh.
+    if result.is_err() {
+        result = Some(attempt(&source, ShellDialect::Zsh)).filter(ParseResult::is_ok).unwrap_or(result);
+    }
+    let failure = result.diagnostics.first().map(|problem| Failure::Syntax(problem.message.clone()));
+    Parsed { source, body: result.file.body, failure }
+}
+
+fn attempt(text: &str, dialect: ShellDialect) -> ParseResult {
+    // The parser counts some constructs as more than one level; the walk applies the exact limit.
+    let depth = MAX_NESTING * 2;
+    Parser::with_limits_and_profile(text, depth, 100_000 + text.len() * 16, ShellProfile::native(dialect))
+        .parse()
+}
+
+fn complains(result: &ParseResult, about: &str) -> bool {
+    result.diagnostics.iter().any(|problem| problem.message.contains(about))
+}
+
+/// bash accepts `EOF)` as the end of both a heredoc and its substitution; the parser needs a newline between.
+fn part_delimiter_from_parenthesis(text: &str) -> Option<String> {
+    let name_len = |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let delimiters: HashSet<&str> = (text.split("<<").skip(1))
+        .map(|rest| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']))
+        .map(|rest| &rest[..name_len(rest)])
+        .filter(|name| !name.is_empty())
+        .collect();
+    let mut repaired = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let bare = line.trim_start_matches('\t');
+        let (name, rest) = bare.split_at(name_len(bare));
+        if delimiters.contains(name) && rest.trim_start_matches(' ').starts_with(')') {
+            repaired.extend([name, "\n", rest]);
+        } else {
+            repaired.push_str(line);
+        }
+    }
+    (repaired != text).then_some(repaired)
+}
+
+/// The parser takes 1,000 links of `&&` and `||`. Either side may run, so `;` names the same calls.
+fn break_chains(text: &str) -> String {
+    let mut broken = String::with_capacity(text.len());
+    for (index, stretch) in text.split("[[ ").enumerate() {
+        let test_len = if index == 0 { 0 } else { stretch.find(" ]]").unwrap_or(0) };
+        let (test, rest) = stretch.split_at(test_len);
+        broken.extend([
+            if index == 0 { "" } else { "[[ " },
+            test,
+            &rest.replace("&&", "; ").replace("||", "; "),
+        ]);
+    }
+    broken
+}

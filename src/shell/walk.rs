@@ -1,0 +1,314 @@
+//! Follows a script's control flow, noting each call on the way.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use shuck_ast::{
+    BinaryOp, Command, CompoundCommand, ForCommand, IfCommand, Span, Stmt, StmtSeq, StmtTerminator,
+};
+
+use super::parse::{Failure, parse};
+use super::scope::Scope;
+use super::{Launch, Limit, Line, MAX_NESTING, Start, Word};
+
+/// Reading may handle this many times the line's length, on top of [`ALLOWANCE`].
+pub(super) const GROWTH: usize = 32;
+const ALLOWANCE: usize = 2 << 20;
+/// A loop over more words than this is read once, with its variable unknown.
+const MAX_UNROLLED: usize = 64;
+
+pub(super) struct Walker<'a> {
+    pub start: Start<'a>,
+    pub line: Line,
+    pub scope: Scope,
+    pub launch: Vec<Launch>,
+    pub stdin: Option<Word>,
+    /// What the calls print, while a pipe or substitution is listening.
+    pub output: Option<String>,
+    /// What each `<( )` printed, by its made-up descriptor.
+    pub descriptors: HashMap<String, Word>,
+    /// The calls behind the holes in text that is being read as a script.
+    pub hole_sources: Range<usize>,
+    pub loop_id: Option<usize>,
+    pub running_functions: Vec<String>,
+    /// Aliases that `git config` sets earlier in the line.
+    pub git_aliases: HashMap<String, String>,
+    depth: usize,
+    fuel: usize,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(start: Start<'a>, len: usize) -> Self {
+        let mut scope = Scope::default();
+        scope.dir = Some(start.dir.into());
+        Self {
+            start,
+            line: Line::default(),
+            scope,
+            launch: Vec::new(),
+            stdin: None,
+            output: None,
+            descriptors: HashMap::new(),
+            hole_sources: 0..0,
+            loop_id: None,
+            running_functions: Vec::new(),
+            git_aliases: HashMap::new(),
+            depth: 0,
+            fuel: ALLOWANCE + len * GROWTH,
+        }
+    }
+
+    /// Accounts for handling `bytes`, and says whether reading may go on.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        match self.fuel.checked_sub(bytes) {
+            Some(left) => self.fuel = left,
+            None => _ = self.line.limit.get_or_insert(Limit::Expansion),
+        }
+        self.line.limit.is_none()
+    }
+
+    pub fn doubt(&mut self, reason: &str) {
+        self.line.unsure.get_or_insert_with(|| reason.to_owned());
+    }
+
+    pub fn nested(&mut self, inside: impl FnOnce(&mut Self)) {
+        if self.depth == MAX_NESTING {
+            self.line.limit.get_or_insert(Limit::Nesting);
+        }
+        if self.line.limit.is_none() {
+            self.depth += 1;
+            inside(self);
+            self.depth -= 1;
+        }
+    }
+
+    pub fn launched(&mut self, how: Launch, inside: impl FnOnce(&mut Self)) {
+        self.launch.push(how);
+        self.nested(inside);
+        self.launch.pop();
+    }
+
+    /// Runs `inside` as another process, whose changes end with it.
+    pub fn forked(&mut self, inside: impl FnOnce(&mut Self)) {
+        let (scope, stdin) = (self.scope.clone(), self.stdin.clone());
+        inside(self);
+        (self.scope, self.stdin) = (scope, stdin);
+    }
+
+    /// Runs `inside` as another process and returns what it prints.
+    pub fn captured(&mut self, inside: impl FnOnce(&mut Self)) -> Word {
+        let first = self.line.calls.len();
+        let outer = self.output.replace(String::new());
+        self.forked(inside);
+        let printed = std::mem::replace(&mut self.output, outer).unwrap_or_default();
+        Word::from(printed.as_str()).with_sources(first..self.line.calls.len())
+    }
+
+    /// Runs code that may be skipped.
+    fn perhaps(&mut self, inside: impl FnOnce(&mut Self)) {
+        let before = self.scope.clone();
+        let printed = self.output.take();
+        inside(self);
+        self.output = printed;
+        self.print(&Word::unknown());
+        self.scope.doubt_changes_since(&before);
+    }
+
+    fn looping(&mut self, inside: impl FnOnce(&mut Self)) {
+        let outer = self.loop_id;
+        self.loop_id.get_or_insert(self.line.calls.len());
+        self.nested(inside);
+        self.loop_id = outer;
+    }
+
+    pub fn script(&mut self, text: &str) {
+        if !self.spend(text.len()) {
+            return;
+        }
+        let parsed = parse(text);
+        self.sequence(&parsed.body, &parsed.source);
+        match parsed.failure {
+            Some(Failure::TooDeep) => _ = self.line.limit.get_or_insert(Limit::Nesting),
+            Some(Failure::Syntax(reason)) => self.doubt(&reason),
+            None => {}
+        }
+    }
+
+    /// The text under a span. The parser's spans are not always on character boundaries.
+    pub fn slice<'s>(&mut self, span: Span, source: &'s str) -> &'s str {
+        source.get(span.start.offset()..span.end.offset()).unwrap_or_else(|| {
+            self.doubt("part of the line could not be located");
+            ""
+        })
+    }
+
+    fn sequence(&mut self, sequence: &StmtSeq, source: &str) {
+        for statement in sequence.iter() {
+            if matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
+                self.forked(|walker| walker.statement(statement, source));
+            } else {
+                self.statement(statement, source);
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Stmt, source: &str) {
+        if !self.spend(1) {
+            return;
+        }
+        match &statement.command {
+            Command::Binary(binary) if is_pipe(binary.op) => self.pipeline(statement, source),
+            Command::Binary(_) => {
+                for (operator, link) in links(statement, |operator| !is_pipe(operator)) {
+                    match operator {
+                        Some(BinaryOp::Or) => self.perhaps(|walker| walker.statement(link, source)),
+                        _ => self.statement(link, source),
+                    }
+                }
+            }
+            Command::Compound(compound) => {
+                self.redirected(statement, source, |walker| walker.compound(compound, source));
+            }
+            Command::Function(function) => {
+                // The body's own span can leave out its brackets.
+                let body =
+                    self.slice(Span::from_positions(function.header.span().end, function.span.end), source);
+                for name in function.static_names() {
+                    self.scope.define(name.as_str(), body);
+                }
+            }
+            Command::AnonymousFunction(function) => {
+                self.launched(Launch::Function, |walker| walker.statement(&function.body, source));
+            }
+            Command::Simple(simple) => self.simple(simple, statement, source),
+            Command::Decl(declaration) => {
+                self.redirected(statement, source, |walker| walker.declaration(declaration, source));
+            }
+            Command::Builtin(_) => {
+                self.substitutions_at(statement.span, source);
+                self.redirected(statement, source, |_| {});
+            }
+        }
+    }
+
+    fn pipeline(&mut self, pipeline: &Stmt, source: &str) {
+        let stages = links(pipeline, is_pipe);
+        let Some(((_, last), upstream)) = stages.split_last() else { return };
+        let first = self.line.calls.len();
+        self.forked(|walker| {
+            for (_, stage) in upstream {
+                let printed = walker.captured(|walker| walker.statement(stage, source));
+                walker.stdin = Some(printed.with_sources(first..walker.line.calls.len()));
+            }
+            walker.statement(last, source);
+        });
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand, source: &str) {
+        match compound {
+            CompoundCommand::Subshell(body) => {
+                self.forked(|walker| {
+                    walker.launched(Launch::Subshell, |walker| walker.sequence(body, source))
+                });
+            }
+            CompoundCommand::BraceGroup(body) => {
+                self.launched(Launch::Group, |walker| walker.sequence(body, source))
+            }
+            CompoundCommand::If(command) => self.nested(|walker| walker.branches(command, source)),
+            CompoundCommand::Case(command) => self.nested(|walker| {
+                walker.single(&command.word, source);
+                for case in &command.cases {
+                    case.patterns.iter().for_each(|pattern| walker.substitutions_at(pattern.span, source));
+                    walker.perhaps(|walker| walker.sequence(&case.body, source));
+                }
+            }),
+            CompoundCommand::For(command) => self.for_loop(command, source),
+            CompoundCommand::Foreach(command) => {
+                let words = self.words(&command.words, source);
+                self.each(command.variable.as_str(), &words, &command.body, source);
+            }
+            CompoundCommand::Select(command) => {
+                let choice = Word::join(&self.words(&command.words, source)).forgotten();
+                self.each(command.variable.as_str(), &[choice], &command.body, source);
+            }
+            CompoundCommand::While(command) => self.repeat(&[&command.condition, &command.body], source),
+            CompoundCommand::Until(command) => self.repeat(&[&command.condition, &command.body], source),
+            CompoundCommand::Repeat(command) => self.repeat(&[&command.body], source),
+            CompoundCommand::ArithmeticFor(command) => {
+                self.arithmetic(command.left_paren_span.merge(command.right_paren_span), source);
+                self.repeat(&[&command.body], source);
+            }
+            CompoundCommand::Arithmetic(command) => self.arithmetic(command.span, source),
+            CompoundCommand::Conditional(command) => self.substitutions_at(command.span, source),
+            CompoundCommand::Time(command) => {
+                if let Some(timed) = &command.command {
+                    self.launched(Launch::Wrapper, |walker| walker.statement(timed, source));
+                }
+            }
+            CompoundCommand::Coproc(command) => self.forked(|walker| {
+                walker.launched(Launch::Subshell, |walker| walker.statement(&command.body, source));
+            }),
+            CompoundCommand::Always(command) => self.launched(Launch::Group, |walker| {
+                walker.sequence(&command.body, source);
+                walker.sequence(&command.always_body, source);
+            }),
+        }
+    }
+
+    fn branches(&mut self, command: &IfCommand, source: &str) {
+        self.sequence(&command.condition, source);
+        self.perhaps(|walker| walker.sequence(&command.then_branch, source));
+        for (condition, branch) in &command.elif_branches {
+            self.perhaps(|walker| [condition, branch].iter().for_each(|part| walker.sequence(part, source)));
+        }
+        if let Some(branch) = &command.else_branch {
+            self.perhaps(|walker| walker.sequence(branch, source));
+        }
+    }
+
+    fn repeat(&mut self, parts: &[&StmtSeq], source: &str) {
+        self.looping(|walker| {
+            walker.perhaps(|walker| parts.iter().for_each(|part| walker.sequence(part, source)))
+        });
+    }
+
+    fn for_loop(&mut self, command: &ForCommand, source: &str) {
+        let words: Rc<[Word]> = match &command.words {
+            Some(words) => self.words(words, source).into(),
+            None => self.scope.positional.clone().unwrap_or_else(|| [Word::unknown()].into()),
+        };
+        let name = command.targets.first().and_then(|target| target.name.as_ref());
+        self.each(name.map_or("", |name| name.as_str()), &words, &command.body, source);
+    }
+
+    fn each(&mut self, name: &str, words: &[Word], body: &StmtSeq, source: &str) {
+        let unknown = [Word::join(words).forgotten()];
+        let affordable = words.len() <= MAX_UNROLLED && self.fuel > ALLOWANCE * 3 / 4;
+        self.looping(|walker| {
+            for word in if affordable && !words.is_empty() { words } else { &unknown } {
+                walker.scope.assign(name, word.clone());
+                walker.sequence(body, source);
+            }
+        });
+    }
+}
+
+fn is_pipe(operator: BinaryOp) -> bool {
+    matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll)
+}
+
+/// Flattens a chain of operators without recursing, pairing each statement with the operator before it.
+fn links(chain: &Stmt, joins: fn(BinaryOp) -> bool) -> Vec<(Option<BinaryOp>, &Stmt)> {
+    let mut flat = Vec::new();
+    let mut pending = vec![(None, chain)];
+    while let Some((before, statement)) = pending.pop() {
+        match &statement.command {
+            Command::Binary(binary) if joins(binary.op) => {
+                pending.extend([(Some(binary.op), &*binary.right), (before, &*binary.left)]);
+            }
+            _ => flat.push((before, statement)),
+        }
+    }
+    flat
+}
