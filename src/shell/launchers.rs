@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::output::worktree_root;
 use super::walk::Walker;
 use super::word::{HOLE, cover, listed};
-use super::wrappers::{Wrapper, wrapper};
-use super::{Call, Git, Launch, Options, Word};
+use super::wrappers::{Wrapper, by_program, wrapper};
+use super::{Call, Git, Launch, Limit, MAX_NESTING, Options, Word};
 
 pub const ELEVATORS: [&str; 6] = ["sudo", "sudoedit", "doas", "su", "pkexec", "run0"];
 
@@ -28,6 +28,13 @@ impl Walker<'_> {
     /// Follows what `call` starts, and says whether starting it is all that the call does.
     pub fn follow_launcher(&mut self, call: &Call) -> bool {
         let before = self.line.calls.len();
+        // Each launcher copies the words after it, so a long run of them is refused before it is followed.
+        let starts_next = |name: &&str| *name == "eval" || *name == "xargs" || by_program(name).is_some();
+        let names = std::iter::once(&*call.program).chain(call.args.iter().map(Word::raw));
+        if names.take_while(starts_next).nth(MAX_NESTING).is_some() {
+            self.line.limit.get_or_insert(Limit::Nesting);
+            return true;
+        }
         match &*call.program {
             "eval" => {
                 let words = call.args.strip_prefix(&["--".into()]).unwrap_or(&call.args);

@@ -38,7 +38,7 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
     if complains(&result, "too deep") && !complains(&result, "chain") {
         return Parsed { source, body: result.file.body, failure: Some(Failure::TooDeep) };
     }
-    if result.is_err()
+    if !is_clean(&result)
         && let Some(repaired) = part_delimiter_from_parenthesis(&source)
     {
         result = attempt(&repaired, ShellDialect::Bash);
@@ -49,8 +49,8 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
         result = attempt(&source, ShellDialect::Bash);
     }
     // Agents on macOS run their lines in zsh.
-    if result.is_err() {
-        result = Some(attempt(&source, ShellDialect::Zsh)).filter(ParseResult::is_ok).unwrap_or(result);
+    if !is_clean(&result) {
+        result = Some(attempt(&source, ShellDialect::Zsh)).filter(is_clean).unwrap_or(result);
     }
     let failure = result.diagnostics.first().map(|problem| Failure::Syntax(problem.message.clone()));
     Parsed { source, body: result.file.body, failure }
@@ -59,8 +59,21 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
 fn attempt(text: &str, dialect: ShellDialect) -> ParseResult {
     // The parser counts some constructs as more than one level; the walk applies the exact limit.
     let depth = MAX_NESTING * 2;
-    Parser::with_limits_and_profile(text, depth, 100_000 + text.len() * 16, ShellProfile::native(dialect))
-        .parse()
+    let fuel = 100_000 + text.len() * 16;
+    let mut result =
+        Parser::with_limits_and_profile(text, depth, fuel, ShellProfile::native(dialect)).parse();
+    // A statement that was kept is too deep only inside a substitution, which is parsed again on its own.
+    let statements = &result.file.body.stmts;
+    let was_kept =
+        |at| statements.binary_search_by_key(&at, |statement| statement.span.start.offset()).is_ok();
+    result
+        .diagnostics
+        .retain(|problem| !(problem.message.contains("too deep") && was_kept(problem.span.start.offset())));
+    result
+}
+
+fn is_clean(result: &ParseResult) -> bool {
+    result.diagnostics.is_empty()
 }
 
 fn complains(result: &ParseResult, about: &str) -> bool {

@@ -42,7 +42,7 @@ pub(super) fn wrapper(call: &Call) -> Option<(Wrapper, &[Word])> {
     Some((by_program(&call.program)?, &call.args))
 }
 
-fn by_program(program: &str) -> Option<Wrapper> {
+pub(super) fn by_program(program: &str) -> Option<Wrapper> {
     Some(match program {
         "sudo" => elevator(
             "u,user= g,group= h,host= p,prompt= C,close-from= D,chdir= R,chroot= r,role= t,type= \
