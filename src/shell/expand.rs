@@ -3,6 +3,7 @@
 //! The parser is trusted for where each part of a word begins and ends. Its cooked text is inconsistent and its
 //! inner parses fail silently, so literals are decoded and substitutions parsed again from the source.
 
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -11,7 +12,8 @@ use shuck_ast::{HeredocBodyPart, Span, WordPart, WordPartNode};
 use shuck_parser::parser::Parser;
 
 use super::fields::{Fields, unescaped};
-use super::walk::Walker;
+use super::skim::mask_inner_text;
+use super::walk::{Walker, range};
 use super::{Launch, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +29,7 @@ impl Walker<'_> {
         let mut expanded = Vec::new();
         for word in words {
             let mut fields = Fields::default();
-            self.parts(&word.parts, source, Quoting::Bare, &mut fields);
+            self.parts(&word.parts, range(word.span), source, Quoting::Bare, &mut fields);
             let before = expanded.len();
             fields.into_words(&self.value_of("HOME"), &mut expanded);
             for word in &mut expanded[before..] {
@@ -42,7 +44,7 @@ impl Walker<'_> {
 
     pub fn single(&mut self, word: &ast::Word, source: &str) -> Word {
         let mut fields = Fields::default();
-        self.parts(&word.parts, source, Quoting::Unsplit, &mut fields);
+        self.parts(&word.parts, range(word.span), source, Quoting::Unsplit, &mut fields);
         fields.into_single(&self.value_of("HOME"))
     }
 
@@ -70,21 +72,54 @@ impl Walker<'_> {
         )
     }
 
-    fn parts(&mut self, parts: &[WordPartNode], source: &str, quoting: Quoting, fields: &mut Fields) {
+    /// The spans of literals can fall short, so whatever lies between the other parts is taken as literal.
+    fn parts(
+        &mut self,
+        parts: &[WordPartNode],
+        whole: Range<usize>,
+        source: &str,
+        quoting: Quoting,
+        fields: &mut Fields,
+    ) {
+        let mut done = whole.start;
         for part in parts {
-            let text = self.slice(part.span, source);
+            if matches!(part.kind, WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_)) {
+                continue;
+            }
+            let Range { start, end } = range(part.span);
+            self.between_parts(done..start, source, quoting, fields);
+            done = end;
             match &part.kind {
-                WordPart::Literal(_) if quoting == Quoting::Double => {
-                    fields.push_quoted(&self.literal(text, "$`\\\""));
+                WordPart::SingleQuoted { value, dollar: true } => fields.push_quoted(value.slice(source)),
+                WordPart::SingleQuoted { .. } => {
+                    fields.push_quoted(self.slice_at(start + 1..end.saturating_sub(1), source))
                 }
-                WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_) => {
-                    self.doubt_if_executable(text);
-                    fields.push_bare(text);
+                WordPart::DoubleQuoted { parts, dollar } => {
+                    let inside = start + 1 + usize::from(*dollar)..end.saturating_sub(1);
+                    if inside.is_empty() {
+                        fields.push_quoted("");
+                    }
+                    self.parts(parts, inside, source, Quoting::Double, fields);
                 }
-                WordPart::SingleQuoted { value, .. } => fields.push_quoted(value.slice(source)),
-                WordPart::DoubleQuoted { parts, .. } if parts.is_empty() => fields.push_quoted(""),
-                WordPart::DoubleQuoted { parts, .. } => self.parts(parts, source, Quoting::Double, fields),
-                _ => self.expansion(text, quoting, fields),
+                _ => {
+                    let text = self.slice(part.span, source);
+                    self.expansion(text, quoting, fields);
+                }
+            }
+        }
+        self.between_parts(done..whole.end, source, quoting, fields);
+    }
+
+    fn between_parts(&mut self, at: Range<usize>, source: &str, quoting: Quoting, fields: &mut Fields) {
+        match self.slice_at(at, source) {
+            "" => {}
+            text if quoting == Quoting::Double => fields.push_quoted(&self.literal(text, "$`\\\"")),
+            text => {
+                self.doubt_if_executable(text);
+                if quoting == Quoting::Bare && unescaped(text).any(|(_, c)| matches!(c, '"' | '\'')) {
+                    self.doubt("a quoted word could not be parsed");
+                }
+                fields.push_bare(text);
             }
         }
     }
@@ -194,8 +229,10 @@ impl Walker<'_> {
     fn substitutions_in(&mut self, text: &str) -> Word {
         let mut fields = Fields::default();
         if ["$(", "`", "<(", ">("].iter().any(|opening| text.contains(opening)) && self.spend(text.len()) {
-            let word = Parser::parse_word_string(text);
-            self.nested(|walker| walker.parts(&word.parts, text, Quoting::Unsplit, &mut fields));
+            let word = Parser::parse_word_string(&mask_inner_text(text));
+            self.nested(|walker| {
+                walker.parts(&word.parts, 0..text.len(), text, Quoting::Unsplit, &mut fields)
+            });
         }
         fields.into_single(&Word::unknown()).forgotten()
     }

@@ -10,12 +10,14 @@ mod gh;
 mod git;
 mod git_tables;
 mod launchers;
-mod nesting;
 mod options;
 mod output;
 mod parse;
 mod scope;
 mod simple;
+mod skim;
+#[cfg(test)]
+mod tests;
 mod walk;
 mod word;
 mod wrappers;

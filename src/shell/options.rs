@@ -47,6 +47,10 @@ impl Options {
         Self { stops_at_operand: true, ..self }
     }
 
+    pub fn knows(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
     fn entries(&self) -> impl Iterator<Item = Entry> {
         self.table.split_ascii_whitespace().map(Entry)
     }

@@ -8,7 +8,7 @@ use shuck_parser::parser::{ParseResult, Parser};
 use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::MAX_NESTING;
-use super::nesting::is_too_deep;
+use super::skim::{is_too_deep, mask_inner_text};
 
 pub(super) struct Parsed<'a> {
     /// The text that the tree's spans point into.
@@ -28,40 +28,38 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
         source = text.replace("\r\n", "\n").into();
     }
     if is_too_deep(&source) {
-        return Parsed {
-            source,
-            body: attempt("", ShellDialect::Bash).file.body,
-            failure: Some(Failure::TooDeep),
-        };
+        return Parsed { source, body: attempt("").file.body, failure: Some(Failure::TooDeep) };
     }
-    let mut result = attempt(&source, ShellDialect::Bash);
+    let mut result = attempt(&source);
     if complains(&result, "too deep") && !complains(&result, "chain") {
         return Parsed { source, body: result.file.body, failure: Some(Failure::TooDeep) };
     }
     if !is_clean(&result)
         && let Some(repaired) = part_delimiter_from_parenthesis(&source)
     {
-        result = attempt(&repaired, ShellDialect::Bash);
+        result = attempt(&repaired);
         source = repaired.into();
     }
     if complains(&result, "chain") {
         source = break_chains(&source).into();
-        result = attempt(&source, ShellDialect::Bash);
-    }
-    // Agents on macOS run their lines in zsh.
-    if !is_clean(&result) {
-        result = Some(attempt(&source, ShellDialect::Zsh)).filter(is_clean).unwrap_or(result);
+        result = attempt(&source);
     }
     let failure = result.diagnostics.first().map(|problem| Failure::Syntax(problem.message.clone()));
     Parsed { source, body: result.file.body, failure }
 }
 
-fn attempt(text: &str, dialect: ShellDialect) -> ParseResult {
+fn attempt(text: &str) -> ParseResult {
     // The parser counts some constructs as more than one level; the walk applies the exact limit.
     let depth = MAX_NESTING * 2;
+    // The zsh dialect is no fallback: it takes exponential time on some unclosed substitutions.
     let fuel = 100_000 + text.len() * 16;
-    let mut result =
-        Parser::with_limits_and_profile(text, depth, fuel, ShellProfile::native(dialect)).parse();
+    let mut result = Parser::with_limits_and_profile(
+        &mask_inner_text(text),
+        depth,
+        fuel,
+        ShellProfile::native(ShellDialect::Bash),
+    )
+    .parse();
     // A statement that was kept is too deep only inside a substitution, which is parsed again on its own.
     let statements = &result.file.body.stmts;
     let was_kept =

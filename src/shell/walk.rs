@@ -137,7 +137,11 @@ impl<'a> Walker<'a> {
 
     /// The text under a span. The parser's spans are not always on character boundaries.
     pub fn slice<'s>(&mut self, span: Span, source: &'s str) -> &'s str {
-        source.get(span.start.offset()..span.end.offset()).unwrap_or_else(|| {
+        self.slice_at(range(span), source)
+    }
+
+    pub fn slice_at<'s>(&mut self, at: Range<usize>, source: &'s str) -> &'s str {
+        source.get(at).unwrap_or_else(|| {
             self.doubt("part of the line could not be located");
             ""
         })
@@ -224,17 +228,12 @@ impl<'a> Walker<'a> {
                 }
             }),
             CompoundCommand::For(command) => self.for_loop(command, source),
-            CompoundCommand::Foreach(command) => {
-                let words = self.words(&command.words, source);
-                self.each(command.variable.as_str(), &words, &command.body, source);
-            }
             CompoundCommand::Select(command) => {
                 let choice = Word::join(&self.words(&command.words, source)).forgotten();
                 self.each(command.variable.as_str(), &[choice], &command.body, source);
             }
             CompoundCommand::While(command) => self.repeat(&[&command.condition, &command.body], source),
             CompoundCommand::Until(command) => self.repeat(&[&command.condition, &command.body], source),
-            CompoundCommand::Repeat(command) => self.repeat(&[&command.body], source),
             CompoundCommand::ArithmeticFor(command) => {
                 self.arithmetic(command.left_paren_span.merge(command.right_paren_span), source);
                 self.repeat(&[&command.body], source);
@@ -249,10 +248,9 @@ impl<'a> Walker<'a> {
             CompoundCommand::Coproc(command) => self.forked(|walker| {
                 walker.launched(Launch::Subshell, |walker| walker.statement(&command.body, source));
             }),
-            CompoundCommand::Always(command) => self.launched(Launch::Group, |walker| {
-                walker.sequence(&command.body, source);
-                walker.sequence(&command.always_body, source);
-            }),
+            CompoundCommand::Foreach(_) | CompoundCommand::Repeat(_) | CompoundCommand::Always(_) => {
+                self.doubt("zsh syntax")
+            }
         }
     }
 
@@ -292,6 +290,10 @@ impl<'a> Walker<'a> {
             }
         });
     }
+}
+
+pub(super) fn range(span: Span) -> Range<usize> {
+    span.start.offset()..span.end.offset()
 }
 
 fn is_pipe(operator: BinaryOp) -> bool {

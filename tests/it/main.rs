@@ -1,1 +1,3 @@
 //! Tests through real git and the built binary.
+mod shell_options;
+mod shell_property;
