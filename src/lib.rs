@@ -1,2 +1,15 @@
 //! The insides of the `guard-dispatch` binary. They are not a stable API.
+
+pub mod cli;
+pub mod dirs;
+pub mod files;
+pub mod gate;
+pub mod hooks;
+pub mod policy;
+pub mod repo;
+pub mod rules;
+pub mod setup;
 pub mod shell;
+pub mod state;
+pub mod terminal;
+pub mod text;

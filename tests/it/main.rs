@@ -1,3 +1,5 @@
 //! Tests through real git and the built binary.
+
 mod shell_options;
 mod shell_property;
+pub mod support;

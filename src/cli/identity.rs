@@ -1,0 +1,65 @@
+//! `identity`: which email belongs to which remote.
+
+use anstream::println;
+use anyhow::ensure;
+use clap::Subcommand;
+
+use super::{Status, Usage};
+use crate::policy::{Address, Identity, edit};
+use crate::text::{excerpt, shown};
+use crate::{dirs, rules};
+
+/// Say which email belongs to which remote
+#[derive(Subcommand)]
+#[command(after_help = "\
+Examples:
+  guard-dispatch identity add github.com/acme me@acme.example
+  guard-dispatch identity add git@github.com:me me@home.example")]
+pub enum IdentityCommand {
+    /// Map a remote, and everything under it, to an email
+    Add {
+        /// A host and the start of a path, or a URL
+        remote: String,
+        email: String,
+    },
+    /// Show the mapped remotes
+    List,
+    /// Forget a remote's emails
+    Remove { remote: String },
+}
+
+impl IdentityCommand {
+    pub fn run(self) -> Status {
+        match self {
+            Self::Add { remote, email } => {
+                let identity =
+                    Identity::new(&remote, vec![email]).map_err(|error| Usage(error.to_string()))?;
+                edit::add_identity(&dirs::user_config()?, &identity)?.apply()?;
+                println!("{} takes {}.", shown(identity.address.to_string()), identity.emails[0]);
+            }
+            Self::Remove { remote } => {
+                let address = Address::parse(&remote);
+                let edit = edit::remove_identity(&dirs::user_config()?, &address)?;
+                ensure!(
+                    edit.changes_anything(),
+                    "{} is not mapped; see `guard-dispatch identity list`",
+                    excerpt(address.to_string())
+                );
+                edit.apply()?;
+                println!("{} is no longer mapped.", shown(address.to_string()));
+            }
+            Self::List => {
+                let policy = rules::policy_at(super::here()?.as_ref());
+                for Identity { address, emails } in policy.identities() {
+                    println!("{}  {}", shown(address.to_string()), emails.join(", "));
+                }
+                let problems = policy.problems();
+                ensure!(problems.is_empty(), "{}", problems.join("\n"));
+                if policy.identities().next().is_none() {
+                    println!("No remote is mapped. Map one with: guard-dispatch identity add REMOTE EMAIL");
+                }
+            }
+        }
+        Ok(0)
+    }
+}

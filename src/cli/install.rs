@@ -1,0 +1,117 @@
+//! `install` and `uninstall`.
+
+use anstream::println;
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::{Status, Usage, here, one_of};
+use crate::policy::Mode;
+use crate::rules;
+use crate::setup::plan::Plan;
+use crate::setup::{install, uninstall};
+use crate::text::shown_path;
+
+/// Guard this repo, or every repo
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  guard-dispatch install --mode managed
+  guard-dispatch install --mode advisory --global --agent claude")]
+pub struct Install {
+    /// managed stops, advisory warns and lets through; required the first time
+    #[arg(long, value_parser = one_of(&[Mode::Managed, Mode::Advisory]))]
+    mode: Option<Mode>,
+    /// Guard every repo of this user
+    #[arg(long)]
+    global: bool,
+    /// Show the changes and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// Take out what install wrote
+#[derive(Args)]
+#[command(after_help = "With no option: this repo. Your config, the log and rescued tips stay.")]
+pub struct Uninstall {
+    /// The global install, and the repos that it pinned
+    #[arg(long, group = "scope")]
+    global: bool,
+    /// Every repo, every agent and our copies of the binary
+    #[arg(long, group = "scope")]
+    all: bool,
+    /// Show the changes and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub fn run(self) -> Status {
+        let location = here()?;
+        let user = rules::policy_at(None).user;
+        if self.mode.is_none() && user.mode.is_none() && user.problems.is_empty() {
+            bail!(Usage(
+                "choose a mode: --mode managed stops mistakes, --mode advisory only warns".to_owned()
+            ));
+        }
+        let mut plan = Plan::default();
+        install::mode(&mut plan, self.mode, location.as_ref().filter(|_| !self.global))?;
+        install::binaries(&mut plan)?;
+        // `--agent` plans its edits here, after the shared copy exists. Outside a repo it is enough by itself.
+        let guarded = match &location {
+            _ if self.global => {
+                install::global(&mut plan)?;
+                if let Some(location) = &location {
+                    install::pin(&mut plan, location)?;
+                }
+                "Every repo".to_owned()
+            }
+            Some(location) => {
+                install::opt_in(&mut plan, location)?;
+                shown_path(location.top())
+            }
+            None => bail!("this folder is not in a git repository; run it in one, or add --global"),
+        };
+        carry_out(&plan, self.dry_run)?;
+        if !self.dry_run {
+            let mode = rules::policy_at(location.as_ref().filter(|_| !self.global)).mode();
+            println!("{guarded} is guarded, in {mode} mode.");
+        }
+        Ok(0)
+    }
+}
+
+impl Uninstall {
+    pub fn run(self) -> Status {
+        let mut plan = Plan::default();
+        // `--agent`, and `--all` for every agent, plan their edits here.
+        if self.global || self.all {
+            uninstall::global(&mut plan, self.all)?;
+        } else if let Some(location) = here()? {
+            uninstall::repo(&mut plan, &location)?;
+        } else {
+            bail!("this folder is not in a git repository; run it in one, or add --global or --all");
+        }
+        if self.all {
+            uninstall::data(&mut plan)?;
+        }
+        carry_out(&plan, self.dry_run)?;
+        Ok(0)
+    }
+}
+
+/// Prints only afterwards, so that a closed pipe can't cut the work short.
+fn carry_out(plan: &Plan, dry_run: bool) -> Result<()> {
+    if !dry_run {
+        plan.apply()?;
+    }
+    if plan.steps.is_empty() {
+        println!("Nothing to change.");
+    } else {
+        println!("{}", if dry_run { "Would:" } else { "Done:" });
+        plan.steps.iter().for_each(|step| println!("  {step}"));
+    }
+    if !dry_run {
+        plan.notes.iter().for_each(|note| println!("{note}"));
+    }
+    Ok(())
+}

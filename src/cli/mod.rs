@@ -1,0 +1,90 @@
+//! The command line. One definition feeds parsing, help, completions and the man page.
+
+mod approve;
+mod attribution;
+mod identity;
+mod install;
+mod repair;
+mod restore;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+
+use crate::policy::Keyword;
+use crate::repo::Location;
+use crate::terminal::{BAD, say};
+
+/// Stops careless commits, pushes and branch deletions, whoever runs git, then runs the hooks you already had
+#[derive(Parser)]
+#[command(
+    name = "guard-dispatch",
+    bin_name = "guard-dispatch",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  guard-dispatch install --mode managed
+  guard-dispatch identity add github.com/acme me@acme.example
+  guard-dispatch doctor"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Approve(approve::Approve),
+    Restore(restore::Restore),
+    Repair(repair::Repair),
+    #[command(subcommand)]
+    Identity(identity::IdentityCommand),
+    Attribution(attribution::SetAttribution),
+}
+
+/// The process's exit status.
+type Status = Result<i32>;
+
+pub fn run(args: Vec<OsString>) -> i32 {
+    let status = match Cli::parse_from(args).command {
+        Command::Install(command) => command.run(),
+        Command::Uninstall(command) => command.run(),
+        Command::Approve(command) => command.run(),
+        Command::Restore(command) => command.run(),
+        Command::Repair(command) => command.run(),
+        Command::Identity(command) => command.run(),
+        Command::Attribution(command) => command.run(),
+    };
+    status.unwrap_or_else(|error| {
+        say(format_args!("{BAD}guard-dispatch: error:{BAD:#} {error:#}"));
+        if error.is::<Usage>() { 2 } else { 1 }
+    })
+}
+
+/// A mistake in the command that only shows once we look around.
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::error::Error for Usage {}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The repository that the user is in, if any.
+fn here() -> Result<Option<Location>> {
+    Ok(Location::discover(&std::env::current_dir()?))
+}
+
+/// Parses one of these config words.
+fn one_of<K: Keyword + Send + Sync>(choices: &'static [K]) -> impl TypedValueParser<Value = K> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.word()))
+        .map(|typed| choices.iter().copied().find(|choice| choice.word() == typed).unwrap_or(choices[0]))
+}

@@ -1,0 +1,34 @@
+//! Where the user's files live: the XDG folders, on macOS too.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use etcetera::base_strategy::{BaseStrategy, Xdg};
+
+pub const NAME: &str = "guard-dispatch";
+
+fn xdg() -> Result<Xdg> {
+    Xdg::new().context("HOME is not set")
+}
+
+pub fn home() -> Result<PathBuf> {
+    Ok(xdg()?.home_dir().to_owned())
+}
+
+pub fn config_home() -> Result<PathBuf> {
+    Ok(xdg()?.config_dir())
+}
+
+pub fn user_config() -> Result<PathBuf> {
+    Ok(config_home()?.join(NAME).join("config.toml"))
+}
+
+/// The installed copies of the binary and the hook folders.
+pub fn data() -> Result<PathBuf> {
+    Ok(xdg()?.data_dir().join(NAME))
+}
+
+/// Approvals, the log, backups and session journals.
+pub fn state() -> Result<PathBuf> {
+    Ok(xdg()?.state_dir().context("there is no state folder")?.join(NAME))
+}

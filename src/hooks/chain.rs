@@ -1,0 +1,86 @@
+//! Running the hook that git would have run without us.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::parent::Parent;
+use super::{Call, lfs};
+use crate::repo::Location;
+use crate::repo::hooks_path::{chain_target, is_runnable};
+use crate::text::{digest, shown_path};
+
+/// Lists the chained hooks that are running above us, each as `CALL:GIT_PID`.
+const RUNNING: &str = "GUARD_DISPATCH_CHAIN";
+
+/// The repo's own hook of this name, if git would run it.
+pub fn own_hook(location: &Location, name: &str) -> Result<Option<PathBuf>> {
+    Ok(chain_target(location)?.map(|folder| folder.join(name)).filter(|hook| is_runnable(hook)))
+}
+
+/// `input` is what we have already read of stdin. Returns only when we didn't become the hook.
+pub fn run(call: &Call, location: &Location, mut input: Option<Vec<u8>>) -> Result<i32> {
+    let hook = own_hook(location, call.name)?;
+    if lfs::needs_us(call.name, location, hook.as_deref()) {
+        let args = [OsString::from("lfs"), call.name.into()].into_iter().chain(call.args.iter().cloned());
+        match wait_for(duct::cmd("git", args.collect::<Vec<_>>()), input.as_ref())
+            .context("cannot run git lfs")?
+        {
+            0 => {}
+            failure => return Ok(failure),
+        }
+    }
+    let Some(hook) = hook else { return Ok(0) };
+
+    let running = std::env::var(RUNNING).unwrap_or_default();
+    let this_call =
+        digest([call.name.as_bytes(), location.clone().canonical().git_dir.as_os_str().as_encoded_bytes()]);
+    if is_called_back(&running, &this_call) {
+        return Ok(0);
+    }
+    let running = format!("{running} {this_call}:{}", parent_id());
+    let mut start = |program: &Path, args: &[OsString]| match input.take() {
+        None => Err(std::process::Command::new(program).args(args).env(RUNNING, &running).exec()),
+        Some(read) => wait_for(duct::cmd(program, args).env(RUNNING, &running), Some(input.insert(read))),
+    };
+    match start(&hook, call.args) {
+        // git runs a hook that has no `#!` line through sh.
+        Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
+            start(Path::new("/bin/sh"), &[&[hook.clone().into()], call.args].concat())
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(std::io::Error::other("its `#!` program is missing"))
+        }
+        started => started,
+    }
+    .with_context(|| shown_path(&hook))
+}
+
+/// Whether the chained hook is passing its own call back to us. A hook that starts a new git command, which
+/// fires the same hook, is not.
+fn is_called_back(running: &str, this_call: &str) -> bool {
+    let Some(git) = running.rsplit(' ').find_map(|entry| entry.strip_prefix(this_call)?.strip_prefix(':'))
+    else {
+        return false;
+    };
+    git == parent_id().to_string() || matches!(Parent::read().verb(), None | Some("hook"))
+}
+
+/// Ends as the program ends: with its status, or by its signal.
+fn wait_for(program: duct::Expression, input: Option<&Vec<u8>>) -> std::io::Result<i32> {
+    // SAFETY: sets a disposition and installs no handler. A hook may ignore its input; children get the default back.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    let status =
+        input.map_or(program.clone(), |input| program.stdin_bytes(input.clone())).unchecked().run()?.status;
+    if let Some(signal) = status.signal() {
+        // SAFETY: as above.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+    Ok(status.code().unwrap_or(1))
+}

@@ -1,0 +1,173 @@
+//! git's way in. Each call is judged if it has anything to judge, then handed to the repo's own hook.
+
+mod chain;
+mod commit;
+mod lfs;
+mod parent;
+mod push;
+mod ref_updates;
+mod rescue;
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::gate::{self, Passage};
+use crate::policy::{Actor, Level, Mode, Policy};
+use crate::repo::{Location, Repo};
+use crate::rules::{self, Context, Event, Verdict};
+use crate::setup::hook_folder;
+use crate::state::log::{self, Outcome};
+use crate::state::warnings;
+use crate::terminal::{Terminal, say};
+use crate::text::shown_path;
+
+pub struct Call<'a> {
+    name: &'a str,
+    /// The link in our hook folder that git ran.
+    link: &'a Path,
+    args: &'a [OsString],
+}
+
+impl<'a> Call<'a> {
+    pub fn from_args(args: &'a [OsString]) -> Option<Self> {
+        let (link, args) = args.split_first()?;
+        let link = Path::new(link);
+        // pre-commit and prek rename a hook that they find in their way to NAME.legacy, and run it so.
+        let name = link.file_stem()?.to_str()?;
+        hook_folder::is_hook_name(name).then_some(Self { name, link, args })
+    }
+
+    pub fn run(&self) -> i32 {
+        let location = match Location::of_hook() {
+            Ok(location) => location,
+            Err(error) => {
+                gate::report_failure(&format!("cannot find the repository: {error}"));
+                return 0;
+            }
+        };
+        gate::redeem_grant();
+        // Any other call's input is left unread, for the chained hook.
+        let input = (self.name == "pre-push" || self.is_prepared_transaction()).then(read_input);
+        let judged = gate::surviving_a_crash(|| self.judge(&location, input.as_deref().unwrap_or_default()));
+        match judged.unwrap_or(Ok(Passage::Go)) {
+            Ok(Passage::Stop) => return 1,
+            Ok(Passage::Go) => {}
+            Err(error) => gate::report_failure(&format!("{error:#}")),
+        }
+        chain::run(self, &location, input).unwrap_or_else(|error| {
+            say(format_args!("guard-dispatch: cannot run this repo's own {} hook: {error:#}", self.name));
+            1
+        })
+    }
+
+    fn judge(&self, location: &Location, input: &[u8]) -> Result<Passage> {
+        match self.name {
+            "prepare-commit-msg" => commit::prepare(location, self.args),
+            "commit-msg" => commit::pin_trailer(location, self.args).map(|()| Passage::Go),
+            "pre-push" => push::judge(location, self.args, input),
+            "reference-transaction" => ref_updates::judge(location, input),
+            "pre-commit" | "post-checkout" | "post-merge" | "pre-receive" => {
+                // A read-only home must not make every commit noisy; `doctor` reports what this couldn't mend.
+                _ = crate::setup::upkeep::after_hook(self.link, location, self.is_end_of_clone());
+                Ok(Passage::Go)
+            }
+            _ => Ok(Passage::Go),
+        }
+    }
+
+    /// The one state in which a refusal stops the update.
+    fn is_prepared_transaction(&self) -> bool {
+        self.name == "reference-transaction" && self.args.first().is_some_and(|state| state == "prepared")
+    }
+
+    fn is_end_of_clone(&self) -> bool {
+        let is_null = |id: &OsString| id.as_encoded_bytes().iter().all(|&digit| digit == b'0');
+        self.name == "post-checkout" && self.args.first().is_some_and(is_null)
+    }
+}
+
+fn read_input() -> Vec<u8> {
+    let mut input = Vec::new();
+    _ = std::io::stdin().read_to_end(&mut input);
+    input
+}
+
+/// Who is running git, where, and under which policy.
+struct Guard {
+    actor: Actor,
+    policy: Policy,
+    location: Location,
+}
+
+impl Guard {
+    /// `None` in mode `off`, where we only chain.
+    fn at(location: &Location) -> Option<Self> {
+        let policy = rules::policy_at(Some(location));
+        (policy.mode() != Mode::Off).then(|| Self {
+            actor: Actor::from_env(),
+            policy,
+            location: location.clone().canonical(),
+        })
+    }
+
+    fn is_skipped(&self) -> bool {
+        !self.actor.is_agent() && std::env::var_os("GUARD_DISPATCH").is_some_and(|value| value == "off")
+    }
+
+    /// Whether a person has switched the rules off for this command, which is logged.
+    fn skips(&self, what: &str) -> bool {
+        if self.is_skipped() && warnings::is_first_time(&format!("skip {what}")) {
+            log::record(
+                Outcome::Skipped,
+                None,
+                &self.actor.to_string(),
+                &shown_path(self.location.top()),
+                what,
+            );
+        }
+        self.is_skipped()
+    }
+
+    fn context(&self) -> Context<'_> {
+        Context { actor: self.actor, policy: &self.policy, place: self.location.top() }
+    }
+
+    /// Opens the repo for `facts` to judge. Where that can't be done, we can't tell, and ask.
+    fn verdict(&self, facts: impl FnOnce(&Repo) -> Result<Verdict>) -> Verdict {
+        Repo::open(self.location.clone())
+            .and_then(|repo| facts(&repo))
+            .unwrap_or_else(|error| self.cannot_tell(&error))
+    }
+
+    /// As [`Self::verdict`], for work that settles its own.
+    fn with_repo(&self, work: impl FnOnce(&Repo) -> Result<Passage>) -> Passage {
+        let done = Repo::open(self.location.clone()).and_then(|repo| work(&repo));
+        done.unwrap_or_else(|error| self.settle(self.cannot_tell(&error)))
+    }
+
+    fn cannot_tell(&self, error: &anyhow::Error) -> Verdict {
+        if self.is_skipped() {
+            Verdict::default()
+        } else {
+            self.context().ask("repository", rules::cannot_tell(error))
+        }
+    }
+
+    fn judge(&self, event: Event) -> Verdict {
+        rules::judge(&event, &self.context())
+    }
+
+    fn settle(&self, mut verdict: Verdict) -> Passage {
+        // One git command calls several hooks, and a rebase calls them for each commit.
+        if verdict.decision() == rules::Decision::Warn {
+            verdict
+                .findings
+                .retain(|finding| finding.level != Level::Warn || warnings::is_first_time(&finding.message));
+        }
+        // Some agents have a terminal, and nobody is watching it.
+        gate::settle(verdict, self.actor, || Terminal::open().filter(|_| !self.actor.is_agent()))
+    }
+}

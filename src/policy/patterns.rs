@@ -1,0 +1,28 @@
+//! The config's two pattern languages: gitignore lists for paths and globs for names.
+
+use bstr::ByteSlice;
+use gix::glob::pattern::Case;
+
+/// Patterns in gitignore syntax.
+pub struct PathPatterns(gix::ignore::Search);
+
+impl PathPatterns {
+    pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(gix::ignore::Search::from_overrides(patterns, Default::default()))
+    }
+
+    /// Whether a file's relative path is covered, itself or through a folder above it.
+    pub fn covers(&self, path: &[u8]) -> bool {
+        let folders = path.find_iter("/").map(|end| (&path[..end], true));
+        folders.chain([(path, false)]).any(|(path, is_dir)| {
+            self.0
+                .pattern_matching_relative_path(path.as_bstr(), Some(is_dir), Case::Sensitive)
+                .is_some_and(|found| !found.pattern.is_negative())
+        })
+    }
+}
+
+/// A glob in which `*` also matches `/`.
+pub fn glob_matches(pattern: &str, text: &[u8]) -> bool {
+    gix::glob::wildmatch(pattern.into(), text.as_bstr(), gix::glob::wildmatch::Mode::empty())
+}

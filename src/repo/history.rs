@@ -1,0 +1,96 @@
+//! Commits, and which of them lead to which.
+
+use anyhow::{Context, Result};
+use bstr::{BString, ByteSlice};
+
+use super::{Id, Repo};
+
+/// What the rules read of a commit.
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: Id,
+    pub tree: Id,
+    pub parents: Vec<Id>,
+    pub author_name: BString,
+    pub author_email: String,
+    pub author_time: i64,
+    pub committer_email: String,
+    pub message: BString,
+}
+
+impl Commit {
+    pub fn subject(&self) -> &[u8] {
+        self.message.lines().next().unwrap_or_default()
+    }
+
+    /// As `git log --oneline` shows it.
+    pub fn one_line(&self) -> String {
+        format!("{} {}", short(self.id), crate::text::excerpt(self.subject()))
+    }
+}
+
+pub fn short(id: Id) -> String {
+    id.to_hex_with_len(8).to_string()
+}
+
+/// The commits of `among` that `tip` leads to without leaving them, nearest first.
+pub fn reachable_among(among: &[Commit], tip: Id) -> Vec<Commit> {
+    let mut unvisited: std::collections::HashMap<Id, &Commit> =
+        among.iter().map(|commit| (commit.id, commit)).collect();
+    let mut found = Vec::from_iter(unvisited.remove(&tip));
+    let mut next = 0;
+    while let Some(commit) = found.get(next) {
+        found.extend(commit.parents.iter().filter_map(|parent| unvisited.remove(parent)));
+        next += 1;
+    }
+    found.into_iter().cloned().collect()
+}
+
+impl Repo {
+    pub fn commit(&self, id: Id) -> Result<Commit> {
+        let object = self.gix.find_commit(id).with_context(|| format!("cannot read commit {}", short(id)))?;
+        let commit = object.decode()?;
+        let author = commit.author()?;
+        Ok(Commit {
+            id,
+            tree: commit.tree(),
+            parents: commit.parents().collect(),
+            author_name: author.name.into(),
+            author_email: author.email.to_string(),
+            author_time: author.seconds(),
+            committer_email: commit.committer()?.email.to_string(),
+            message: commit.message.into(),
+        })
+    }
+
+    /// The commit behind a tag or a commit; `None` for any other object, or one that we don't have.
+    pub fn peeled(&self, id: Id) -> Option<Id> {
+        match self.gix.find_header(id).ok()?.kind() {
+            gix::object::Kind::Commit => Some(id),
+            gix::object::Kind::Tag => Some(self.gix.find_object(id).ok()?.peel_to_commit().ok()?.id),
+            _ => None,
+        }
+    }
+
+    pub fn has_object(&self, id: Id) -> bool {
+        self.gix.has_object(id)
+    }
+
+    /// The commits that `tips` lead to and `others` don't, children before their parents.
+    pub fn only_in(&self, tips: &[Id], others: impl IntoIterator<Item = Id>) -> Result<Vec<Commit>> {
+        let mut others: Vec<Id> = others.into_iter().collect();
+        others.sort_unstable();
+        others.dedup();
+        let unshared = tips.iter().filter(|tip| others.binary_search(tip).is_err());
+        let tips: Vec<Id> = unshared.filter_map(|&tip| self.peeled(tip)).collect();
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        let walk = self.gix.rev_walk(tips).with_hidden(others.into_iter().filter_map(|id| self.peeled(id)));
+        walk.all()?.map(|info| self.commit(info?.id)).collect()
+    }
+
+    pub fn is_ancestor(&self, ancestor: Id, descendant: Id) -> Result<bool> {
+        Ok(self.only_in(&[ancestor], [descendant])?.is_empty())
+    }
+}

@@ -1,0 +1,88 @@
+//! Where a repository's folders are, found without opening it.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Location {
+    /// This worktree's own folder: `HEAD`, the index, a merge in progress.
+    pub git_dir: PathBuf,
+    /// Shared by all worktrees: config, refs, objects.
+    pub common_dir: PathBuf,
+    pub work_dir: Option<PathBuf>,
+}
+
+impl Location {
+    /// git starts a hook at the top of the worktree, or in the git folder where it uses none, and sets
+    /// `GIT_DIR` unless that is `.git`.
+    pub fn of_hook() -> std::io::Result<Self> {
+        let here = std::env::current_dir()?;
+        let git_dir = here.join(std::env::var_os("GIT_DIR").unwrap_or(".git".into()));
+        let work_dir = std::env::var_os("GIT_WORK_TREE").map(|dir| here.join(dir));
+        let work_dir = work_dir.or((git_dir != here).then_some(here));
+        Ok(Self::at(git_dir, work_dir))
+    }
+
+    /// The repository that holds this path, which need not exist yet. All its folders are canonical.
+    pub fn discover(path: &Path) -> Option<Self> {
+        let start = path.ancestors().find_map(|existing| existing.canonicalize().ok())?;
+        let is_git_dir = |dir: &Path| {
+            dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file())
+        };
+        let found = start.ancestors().find_map(|dir| {
+            let dot_git = dir.join(".git");
+            if dot_git.is_file() || is_git_dir(&dot_git) {
+                Some(Self::at(dot_git, Some(dir.to_owned())))
+            } else {
+                (!dir.ends_with(".git") && is_git_dir(dir)).then(|| Self::at(dir.to_owned(), None))
+            }
+        })?;
+        Some(found.canonical())
+    }
+
+    /// `git_dir` may be the `.git` file of a linked worktree or a submodule.
+    pub fn at(git_dir: PathBuf, work_dir: Option<PathBuf>) -> Self {
+        match std::fs::read(git_dir.join("commondir")) {
+            Ok(pointer) => Self { common_dir: git_dir.join(path_in(&pointer)), git_dir, work_dir },
+            Err(error) => {
+                if error.kind() == std::io::ErrorKind::NotADirectory
+                    && let Ok(pointer) = std::fs::read(&git_dir)
+                    && let Some(target) = pointer.strip_prefix(b"gitdir: ")
+                    && let Some(target) = git_dir.parent().map(|dir| dir.join(path_in(target)))
+                    && target.is_dir()
+                {
+                    return Self::at(target, work_dir);
+                }
+                Self { common_dir: git_dir.clone(), git_dir, work_dir }
+            }
+        }
+    }
+
+    /// The same folders under the one name that every process agrees on.
+    pub fn canonical(self) -> Self {
+        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        Self {
+            git_dir: real(self.git_dir),
+            common_dir: real(self.common_dir),
+            work_dir: self.work_dir.map(real),
+        }
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir.join(name).exists())
+    }
+
+    pub fn is_merging(&self) -> bool {
+        self.git_dir.join("MERGE_HEAD").exists()
+    }
+
+    /// The folder that people know the repository by.
+    pub fn top(&self) -> &Path {
+        self.work_dir.as_deref().unwrap_or(&self.git_dir)
+    }
+}
+
+fn path_in(line: &[u8]) -> &Path {
+    super::os_path(line.trim_end_with(|c| c == '\n' || c == '\r'))
+}

@@ -1,0 +1,136 @@
+//! Questions about a repository. gix answers them; where it can't read a format, git is asked that one question.
+
+mod history;
+pub mod hooks_path;
+mod index;
+mod landed;
+mod location;
+mod new_files;
+mod refs;
+mod remotes;
+mod trees;
+mod writing;
+
+use std::cell::OnceCell;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use bstr::{BString, ByteSlice};
+pub use gix::ObjectId as Id;
+pub use history::{Commit, reachable_among, short};
+pub use location::Location;
+pub use new_files::NewFile;
+pub use refs::{Ref, branch_name, branch_ref};
+pub use remotes::Remote;
+pub use writing::Replacement;
+
+use crate::text::{excerpt, shown_path};
+
+pub struct Repo {
+    pub location: Location,
+    gix: gix::Repository,
+    /// `key=value` settings from `git -c`.
+    overrides: Vec<String>,
+    /// gix finds no refs in a reftable repository, and doesn't say so.
+    has_reftable: bool,
+    refs: OnceCell<Vec<Ref>>,
+}
+
+pub fn os_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+impl Repo {
+    pub fn open(location: Location) -> Result<Self> {
+        Self::open_with(location, inherited_overrides())
+    }
+
+    /// As `git -c KEY=VALUE` would see it.
+    pub fn open_with(location: Location, overrides: Vec<String>) -> Result<Self> {
+        // git has already decided to trust this repository, or will refuse the command itself.
+        let options = gix::open::Options::default()
+            .with_trust(gix::sec::Trust::Full)
+            .open_path_as_is(true)
+            .system_config_path(hooks_path::system_config())
+            .cli_overrides(overrides.iter().map(String::as_str));
+        let gix = gix::open_opts(&location.git_dir, options)
+            .with_context(|| format!("cannot open the repository at {}", shown_path(location.top())))?;
+        let has_reftable =
+            gix.config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files");
+        Ok(Self { location, gix, overrides, has_reftable, refs: OnceCell::new() })
+    }
+
+    /// As the next command will see it, without this one's `-c` settings.
+    pub fn open_as_stored(location: Location) -> Result<Self> {
+        Self::open_with(location, Vec::new())
+    }
+
+    /// The repository that the user is in.
+    pub fn here() -> Result<Self> {
+        Self::open(
+            Location::discover(&std::env::current_dir()?)
+                .context("this folder is not in a git repository")?,
+        )
+    }
+
+    pub fn config(&self, key: impl AsRef<[u8]>) -> Option<BString> {
+        self.config_values(key).pop()
+    }
+
+    pub fn config_values(&self, key: impl AsRef<[u8]>) -> Vec<BString> {
+        self.gix.config_snapshot().plumbing().strings(key.as_ref().as_bstr()).unwrap_or_default()
+    }
+
+    pub fn config_flag(&self, key: impl AsRef<[u8]>) -> bool {
+        self.gix.config_snapshot().plumbing().boolean(key.as_ref().as_bstr()).ok().flatten().unwrap_or(false)
+    }
+
+    /// The email that git would use for `author` or `committer`, unless the environment names one.
+    pub fn configured_email(&self, role: &str) -> Option<String> {
+        let configured = || self.config(format!("{role}.email")).or_else(|| self.config("user.email"));
+        // Without refs, gix can't follow `includeIf "onbranch:"`.
+        match configured().filter(|_| !self.has_reftable) {
+            Some(email) => Some(email.trim().to_str_lossy().into_owned()),
+            None => {
+                let ident = self.ask_git(["var", &format!("GIT_{}_IDENT", role.to_uppercase())]).ok()?;
+                Some(ident.split_once_str("<")?.1.split_once_str(">")?.0.to_str_lossy().into_owned())
+            }
+        }
+    }
+
+    /// git, on this repository, with no hooks, no lock on the index and no fetching of missing objects.
+    fn git(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> duct::Expression {
+        // Any path that holds no hooks will do.
+        let no_hooks = format!("core.hooksPath={}", self.location.git_dir.join("HEAD").display());
+        let settings = self.overrides.iter().map(String::as_str).chain([&*no_hooks, "protocol.allow=never"]);
+        let settings = settings.flat_map(|setting| ["-c", setting]).map(OsString::from);
+        let git = duct::cmd("git", settings.chain(args.into_iter().map(Into::into)).collect::<Vec<_>>())
+            .dir(self.location.top())
+            .env("GIT_DIR", &self.location.git_dir)
+            .env_remove("GIT_CONFIG_PARAMETERS")
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_NO_LAZY_FETCH", "1");
+        match &self.location.work_dir {
+            Some(work_dir) => git.env("GIT_WORK_TREE", work_dir),
+            None => git,
+        }
+    }
+
+    fn ask_git(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Vec<u8>> {
+        answer(self.git(args).stdin_null())
+    }
+}
+
+/// What git printed, or its complaint as the error.
+fn answer(git: duct::Expression) -> Result<Vec<u8>> {
+    let output = git.stdout_capture().stderr_capture().unchecked().run().context("cannot start git")?;
+    ensure!(output.status.success(), "git failed: {}", excerpt(output.stderr.trim()));
+    Ok(output.stdout)
+}
+
+/// git hands its `-c` settings to hooks as shell-quoted words, which gix doesn't read.
+fn inherited_overrides() -> Vec<String> {
+    std::env::var("GIT_CONFIG_PARAMETERS").ok().and_then(|words| shlex::split(&words)).unwrap_or_default()
+}

@@ -1,0 +1,129 @@
+//! Refs, revisions and stashes.
+
+use std::ffi::OsStr;
+
+use anyhow::{Context, Result};
+use bstr::{BStr, BString, ByteSlice};
+
+use super::{Id, Repo, os_path};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ref {
+    /// In full: `refs/heads/main`.
+    pub name: BString,
+    pub id: Id,
+}
+
+pub fn branch_name(full_name: &[u8]) -> Option<&BStr> {
+    full_name.strip_prefix(b"refs/heads/").map(ByteSlice::as_bstr)
+}
+
+pub fn branch_ref(branch: &[u8]) -> BString {
+    [b"refs/heads/", branch].concat().into()
+}
+
+impl Repo {
+    /// Every ref under `refs/` but the symbolic ones, by name. An annotated tag has the tag's own id.
+    pub fn refs(&self) -> Result<&[Ref]> {
+        if let Some(refs) = self.refs.get() {
+            return Ok(refs);
+        }
+        let mut refs = Vec::new();
+        if self.has_reftable {
+            for line in self.ask_git(["for-each-ref", "--format=%(objectname) %(refname) %(symref)"])?.lines()
+            {
+                if let [id, name, b""] = line.split_str(" ").collect::<Vec<_>>()[..] {
+                    refs.push(Ref { name: name.into(), id: Id::from_hex(id)? });
+                }
+            }
+        } else {
+            // git too passes over a ref that it can't read.
+            for found in self.gix.refs.iter()?.all()?.flatten() {
+                refs.extend(
+                    found.target.try_id().map(|id| Ref { name: found.name.as_bstr().into(), id: id.into() }),
+                );
+            }
+        }
+        refs.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(self.refs.get_or_init(|| refs))
+    }
+
+    pub fn refs_under<'a>(&'a self, prefix: &'a str) -> Result<impl Iterator<Item = &'a Ref>> {
+        Ok(self.refs()?.iter().filter(move |found| found.name.starts_with(prefix.as_bytes())))
+    }
+
+    /// Where a full ref name under `refs/` points. A symbolic ref holds nothing of its own.
+    pub fn tip(&self, name: &[u8]) -> Result<Option<Id>> {
+        if self.has_reftable || self.refs.get().is_some() {
+            let refs = self.refs()?;
+            return Ok(refs
+                .binary_search_by(|found| found.name.as_slice().cmp(name))
+                .ok()
+                .map(|at| refs[at].id));
+        }
+        let found = self.gix.refs.try_find(name.as_bstr())?.filter(|found| found.name.as_bstr() == name);
+        Ok(found.and_then(|found| found.target.try_id().map(Id::from)))
+    }
+
+    /// The object that a revision such as `HEAD~2` or `ORIG_HEAD` names, if any.
+    pub fn revision(&self, revision: impl AsRef<[u8]>) -> Option<Id> {
+        let revision = revision.as_ref();
+        if self.has_reftable {
+            let options = ["rev-parse", "--quiet", "--verify", "--end-of-options"].map(OsStr::new);
+            Id::from_hex(
+                self.ask_git(options.into_iter().chain([os_path(revision).as_os_str()])).ok()?.trim(),
+            )
+            .ok()
+        } else {
+            self.gix.rev_parse_single(revision.as_bstr()).ok().map(gix::Id::detach)
+        }
+    }
+
+    /// The full name that a symbolic ref points to.
+    pub fn symbolic_target(&self, name: &[u8]) -> Option<BString> {
+        if self.has_reftable {
+            let target = self
+                .ask_git([OsStr::new("symbolic-ref"), "--quiet".as_ref(), os_path(name).as_ref()])
+                .ok()?;
+            Some(target.trim_end_with(|c| c == '\n').into())
+        } else {
+            Some(self.gix.refs.try_find(name.as_bstr()).ok()??.target.try_name()?.as_bstr().into())
+        }
+    }
+
+    /// The branch that a typed name stands for: itself, or an earlier one for `@{-1}`.
+    pub fn branch_named(&self, typed: &str) -> Option<BString> {
+        if !typed.starts_with("@{") {
+            return Some(typed.into());
+        }
+        Some(self.ask_git(["check-ref-format", "--branch", typed]).ok()?.trim_ascii_end().into())
+    }
+
+    /// The short name of the checked-out branch, born or not.
+    pub fn current_branch(&self) -> Option<BString> {
+        branch_name(&self.symbolic_target(b"HEAD")?).map(BString::from)
+    }
+
+    /// `None` on an unborn branch.
+    pub fn head(&self) -> Result<Option<Id>> {
+        if self.has_reftable {
+            return Ok(self.revision("HEAD"));
+        }
+        Ok(self.gix.head()?.id().map(gix::Id::detach))
+    }
+
+    /// The branch that each stash entry was made on, `stash@{0}` first.
+    pub fn stash_branches(&self) -> Result<Vec<BString>> {
+        if self.tip(b"refs/stash")?.is_none() {
+            return Ok(Vec::new());
+        }
+        let subjects =
+            self.ask_git(["log", "--walk-reflogs", "--no-show-signature", "--format=%s", "refs/stash", "--"]);
+        let branch_in = |subject: &[u8]| -> Option<BString> {
+            let rest = subject.strip_prefix(b"WIP on ").or(subject.strip_prefix(b"On "))?;
+            Some(rest.split_once_str(":")?.0.into())
+        };
+        let subjects = subjects.context("cannot read the stash")?;
+        Ok(subjects.lines().map(|subject| branch_in(subject).unwrap_or_default()).collect())
+    }
+}

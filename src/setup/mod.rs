@@ -1,0 +1,9 @@
+//! Installing and uninstalling.
+
+pub mod binary;
+pub mod git_config;
+pub mod hook_folder;
+pub mod install;
+pub mod plan;
+pub mod uninstall;
+pub mod upkeep;

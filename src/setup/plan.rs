@@ -1,0 +1,57 @@
+//! What install and uninstall will do, worked out in full before anything is written.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::binary;
+use super::hook_folder::HookFolder;
+use crate::files::Edit;
+use crate::text::shown_path;
+
+pub enum Step {
+    Edit(Edit),
+    /// Puts the running binary where the hooks and shims start it.
+    CopyBinary(PathBuf),
+    /// Creates or mends a hook folder.
+    Build(HookFolder),
+    RemoveFolder(PathBuf),
+}
+
+/// The steps are in an order in which git keeps working after each, so a run that is cut short can be repeated.
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// What the user should know, or still has to do.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub fn edit(&mut self, edit: Edit) {
+        if edit.changes_anything() {
+            self.steps.push(Step::Edit(edit));
+        }
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        self.steps.iter().try_for_each(|step| match step {
+            Step::Edit(edit) => edit.apply(),
+            Step::CopyBinary(path) => binary::copy_to(path),
+            Step::Build(folder) => folder.build(),
+            Step::RemoveFolder(path) => super::hook_folder::remove(path),
+        })
+    }
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (verb, path) = match self {
+            Self::Edit(Edit { path, before: None, .. }) => ("create", path),
+            Self::Edit(Edit { path, after: None, .. }) | Self::RemoveFolder(path) => ("remove", path),
+            Self::Edit(Edit { path, .. }) => ("change", path),
+            Self::CopyBinary(path) => ("copy the binary to", path),
+            Self::Build(folder) => ("link the hooks in", &folder.path),
+        };
+        write!(f, "{verb} {}", shown_path(path))
+    }
+}

@@ -1,0 +1,53 @@
+//! What outlives a command. Every record carries `version`; docs/config.md lists the files.
+
+pub mod approvals;
+pub mod log;
+pub mod rescued;
+pub mod warnings;
+
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    record: T,
+}
+
+/// One line of JSON.
+pub fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(&Versioned { version: VERSION, record })?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// `None` for a damaged record, or one that a later release wrote.
+pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    serde_json::from_slice::<Versioned<T>>(line)
+        .ok()
+        .filter(|found| found.version == VERSION)
+        .map(|found| found.record)
+}
+
+pub fn save(path: &Path, record: &impl Serialize) -> Result<()> {
+    crate::files::write_private(path, &encode(record)?)
+}
+
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    decode(&std::fs::read(path).ok()?)
+}
+
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+pub fn random_token() -> Result<String> {
+    Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?))
+}

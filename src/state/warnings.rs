@@ -1,0 +1,29 @@
+//! What the running git command has been told already, so that its many hook calls say each thing once.
+
+use std::time::Duration;
+
+use crate::files::{self, children};
+use crate::text::digest;
+
+/// Long enough for a slow rebase, short enough that a reused process ID is unlikely.
+const REMEMBERED: Duration = Duration::from_secs(60);
+
+pub fn is_first_time(message: &str) -> bool {
+    let Ok(folder) = crate::dirs::state().map(|state| state.join("said")) else { return true };
+    let git = std::os::unix::process::parent_id().to_le_bytes();
+    let mark = folder.join(digest([&git[..], message.as_bytes()]));
+    let is_fresh = |path: &std::path::Path| {
+        path.metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time.elapsed().unwrap_or_default() < REMEMBERED)
+    };
+    if is_fresh(&mark) {
+        return false;
+    }
+    // Clearing up for one message in sixteen keeps a burst of them linear.
+    if mark.as_os_str().as_encoded_bytes().ends_with(b"0") {
+        children(&folder).iter().filter(|old| !is_fresh(old)).for_each(|old| _ = std::fs::remove_file(old));
+    }
+    _ = files::write_private(&mark, b"");
+    true
+}
