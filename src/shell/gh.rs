@@ -1,5 +1,9 @@
 //! A call of the GitHub CLI as it would read it.
 
+use std::path::Path;
+use std::rc::Rc;
+
+use super::call::resolve;
 use super::word::listed;
 use super::{Args, Call, Options, Word};
 
@@ -26,6 +30,7 @@ pub struct Gh {
     /// The command words, then the other arguments in order.
     pub words: Vec<Word>,
     stdin: Option<Word>,
+    dir: Option<Rc<Path>>,
 }
 
 impl Gh {
@@ -48,7 +53,7 @@ impl Gh {
         };
         let args = Options::new(table).exact().read(&rest);
         words.extend(rest);
-        Self { command, subcommand, args, words, stdin: call.stdin.clone() }
+        Self { command, subcommand, args, words, stdin: call.stdin.clone(), dir: call.dir.clone() }
     }
 
     /// Whether the call really performs the command, rather than another or `--help`.
@@ -72,19 +77,31 @@ impl Gh {
         path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect()
     }
 
-    /// For `gh api graphql`, the query. It is unknown when it comes from a file.
+    /// For `gh api graphql`, the query.
     pub fn graphql(&self) -> Option<Word> {
         if self.command != "api" || self.endpoint().last()? != "graphql" {
             return None;
         }
         let query = |option| self.args.values(option).find_map(|field| field.strip_prefix("query="));
-        let from_file = |file: Option<&Word>| file.filter(|file| file.is("-")).and(self.stdin.clone());
-        let typed = query("field").map(|text| match text.strip_prefix("@") {
-            Some(file) => from_file(Some(&file)).unwrap_or_else(Word::unknown),
-            None => text,
-        });
-        let given = query("raw-field").or(typed).or_else(|| from_file(self.args.value("input")));
+        let given = match (query("raw-field"), query("field")) {
+            (Some(text), _) => Some(text),
+            (_, Some(text)) => text.strip_prefix("@").map_or(Some(text), |file| self.content_of(&file)),
+            _ => self.args.value("input").and_then(|file| {
+                let body: serde_json::Value = serde_json::from_str(self.content_of(file)?.raw()).ok()?;
+                body["query"].as_str().map(Word::from)
+            }),
+        };
         Some(given.unwrap_or_else(Word::unknown))
+    }
+
+    fn content_of(&self, file: &Word) -> Option<Word> {
+        const MOST_BYTES: u64 = 1 << 20;
+        if file.is("-") {
+            return self.stdin.clone();
+        }
+        let path = resolve(self.dir.as_deref(), file)?;
+        path.metadata().ok().filter(|file| file.is_file() && file.len() <= MOST_BYTES)?;
+        Some(std::fs::read_to_string(path).ok()?.as_str().into())
     }
 
     /// Whether the call is known to change nothing.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::call::resolve;
-use super::git_tables::{GLOBAL, QUERIES, git_options, is_verb, subcommands};
+use super::git_tables::{GLOBAL, QUERIES, git_options, is_git_verb, subcommands};
 use super::word::listed;
 use super::{Args, Call, MAX_NESTING, Word};
 
@@ -17,6 +17,8 @@ pub struct Git {
     pub args: Args,
     /// The verb and all that follows it, after aliases.
     pub words: Vec<Word>,
+    /// The same before aliases.
+    pub typed_words: Vec<Word>,
     /// Where git runs, after `-C`.
     pub dir: Option<PathBuf>,
     /// `--git-dir` or `GIT_DIR`.
@@ -37,6 +39,7 @@ impl Git {
             subcommand: "",
             args: GLOBAL.read(&[]),
             words: call.args.clone(),
+            typed_words: GLOBAL.read(&call.args).operands().to_vec(),
             dir: call.dir.as_deref().map(Path::to_path_buf),
             git_dir: call.env.get("GIT_DIR").cloned(),
             work_tree: call.env.get("GIT_WORK_TREE").cloned(),
@@ -52,7 +55,7 @@ impl Git {
         for _ in 0..MAX_NESTING {
             git.take_global_options(call);
             git.verb = git.words.first().and_then(Word::text).unwrap_or_default().to_owned();
-            if git.verb.is_empty() || is_verb(&git.verb) {
+            if git.verb.is_empty() || is_git_verb(&git.verb) {
                 break;
             }
             let alias = match git.config_value(&format!("alias.{}", git.verb)) {

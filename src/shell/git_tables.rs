@@ -24,7 +24,7 @@ const VERBS: &str = "add am annotate apply archive backfill bisect blame branch 
     unpack-objects update-index update-ref update-server-info upload-pack var verify-commit verify-pack \
     verify-tag version whatchanged worktree write-tree";
 
-pub(super) fn is_verb(name: &str) -> bool {
+pub fn is_git_verb(name: &str) -> bool {
     listed(VERBS, name)
 }
 

@@ -28,7 +28,7 @@ use std::path::Path;
 pub use call::{Access, Call, Env, EnvChange, Launch, Redirect, normalize};
 pub use gh::Gh;
 pub use git::Git;
-pub use git_tables::git_options;
+pub use git_tables::{git_options, is_git_verb};
 pub use launchers::ELEVATORS;
 pub use options::{Args, Options};
 pub use word::Word;

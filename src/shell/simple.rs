@@ -210,7 +210,7 @@ impl Walker<'_> {
         let base =
             name.raw().rsplit('/').next().filter(|base| Word::from(*base).is_known()).unwrap_or_default();
         let mut program = base.strip_suffix(".exe").unwrap_or(base);
-        if let Some(verb) = program.strip_prefix("git-").filter(|verb| super::git_tables::is_verb(verb)) {
+        if let Some(verb) = program.strip_prefix("git-").filter(|verb| super::is_git_verb(verb)) {
             args.insert(0, verb.into());
             program = "git";
         }
