@@ -2,6 +2,7 @@
 
 mod approve;
 mod attribution;
+mod check;
 mod identity;
 mod install;
 mod repair;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
+    Check(check::Check),
     Approve(approve::Approve),
     Restore(restore::Restore),
     Repair(repair::Repair),
@@ -54,6 +56,7 @@ pub fn run(args: Vec<OsString>) -> i32 {
     let status = match Cli::parse_from(args).command {
         Command::Install(command) => command.run(),
         Command::Uninstall(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Approve(command) => command.run(),
         Command::Restore(command) => command.run(),
         Command::Repair(command) => command.run(),

@@ -9,6 +9,7 @@ mod new_files;
 mod refs;
 mod remotes;
 mod trees;
+mod worktree;
 mod writing;
 
 use std::cell::OnceCell;
@@ -24,6 +25,7 @@ pub use location::Location;
 pub use new_files::NewFile;
 pub use refs::{Ref, branch_name, branch_ref};
 pub use remotes::Remote;
+pub use worktree::{Uncommitted, Untracked};
 pub use writing::Replacement;
 
 use crate::text::{excerpt, shown_path};

@@ -2,6 +2,7 @@
 
 pub mod branch_command;
 pub mod events;
+pub mod line;
 pub mod trailers;
 mod verdict;
 
@@ -34,6 +35,15 @@ registry! {
     protected_commit,
     push,
     // Shim rules go below this line, one per line.
+    chained_staging,
+    elevation,
+    hidden_git,
+    pr_merge,
+    discard_work,
+    destroy_history,
+    foreign_stash,
+    kill_by_name,
+    commands,
 }
 
 pub struct Rule {
@@ -81,6 +91,12 @@ pub enum Event<'a> {
     Push(&'a events::Push<'a>),
     Deletion(&'a events::Deletion<'a>),
     History(&'a events::History<'a>),
+    /// An agent's shell line. [`line::Line::judge`] sends it.
+    Line(&'a line::Line<'a>),
+    McpTool {
+        name: &'a str,
+        input: &'a serde_json::Value,
+    },
 }
 
 pub struct Context<'a> {

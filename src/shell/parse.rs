@@ -80,7 +80,9 @@ fn complains(result: &ParseResult, about: &str) -> bool {
 
 /// bash accepts `EOF)` as the end of both a heredoc and its substitution; the parser needs a newline between.
 fn part_delimiter_from_parenthesis(text: &str) -> Option<String> {
-    let name_len = |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let name_len = |text: &str| {
+        text.find(|c: char| c.is_whitespace() || "'\"\\;|&<>()".contains(c)).unwrap_or(text.len())
+    };
     let delimiters: HashSet<&str> = (text.split("<<").skip(1))
         .map(|rest| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']))
         .map(|rest| &rest[..name_len(rest)])

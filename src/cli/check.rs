@@ -1,0 +1,57 @@
+use std::ffi::OsString;
+use std::io::Read;
+
+use serde_json::json;
+
+use super::Status;
+use crate::policy::{Actor, Agent};
+use crate::repo::Location;
+use crate::rules::line::Line;
+use crate::rules::{Context, Decision, policy_at};
+use crate::shell::MAX_LINE_BYTES;
+
+/// Judge a shell line as an agent's, in this directory, running and recording nothing
+///
+/// Exits 0 when the line passes or only warns, 1 when it is refused and 3 when a person would be asked.
+#[derive(clap::Args)]
+pub struct Check {
+    /// Print the decision and its findings as JSON
+    #[arg(long)]
+    json: bool,
+    /// The line, as one argument; `-` reads it from standard input
+    #[arg(value_name = "COMMAND")]
+    line: OsString,
+}
+
+impl Check {
+    pub fn run(self) -> Status {
+        let mut bytes = self.line.into_encoded_bytes();
+        if bytes == b"-" {
+            bytes.clear();
+            std::io::stdin().take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        }
+        let dir = std::env::current_dir()?;
+        let location = Location::discover(&dir);
+        let context = Context {
+            actor: Some(Actor::from_env())
+                .filter(|actor| actor.is_agent())
+                .unwrap_or(Actor::Agent(Agent::Other)),
+            policy: &policy_at(location.as_ref()),
+            place: location.as_ref().map_or(&dir, Location::top),
+        };
+        let verdict = Line::read(&String::from_utf8_lossy(&bytes), &dir).judge(&context);
+        if self.json {
+            let findings: Vec<_> = (verdict.deciding())
+                .map(|found| json!({"rule": found.rule, "message": found.message, "remedy": found.remedy}))
+                .collect();
+            anstream::println!("{}", json!({"decision": verdict.decision(), "findings": findings}));
+        } else if verdict.decision() != Decision::Pass {
+            anstream::println!("{}", verdict.styled());
+        }
+        Ok(match verdict.decision() {
+            Decision::Pass | Decision::Warn => 0,
+            Decision::Deny => 1,
+            Decision::Ask => 3,
+        })
+    }
+}
