@@ -27,8 +27,7 @@ impl Restore {
         repo.refs()?;
         let batches = rescued::batches(&repo.location.common_dir);
         let is_back = |tip: &Tip| {
-            repo.tip(&branch_ref(&tip.branch))
-                .is_ok_and(|id| id.is_some_and(|id| id.to_string() == tip.commit))
+            repo.tip(&branch_ref(&tip.branch)).is_ok_and(|id| id.is_some_and(|id| id == tip.commit))
         };
         let all = batches.iter().flat_map(|batch| batch.tips.iter().map(move |tip| (batch, tip)));
         let lost: Vec<_> = all.filter(|(_, tip)| !is_back(tip)).collect();
@@ -62,7 +61,7 @@ fn list(lost: &[(&Batch, &Tip)]) {
 
 fn bring_back(repo: &Repo, batch: &Batch, tip: &Tip) -> Result<()> {
     let id = Id::from_hex(tip.commit.as_bytes())?;
-    if repo.verify_complete(id).is_err() {
+    if !repo.has_object(id) || repo.verify_complete(id).is_err() {
         repo.add_pack(&batch.pack)?;
         repo.verify_complete(id)
             .context("the history that this tip was built on is gone; `git fetch` may bring it back")?;

@@ -90,6 +90,11 @@ impl Repo {
         walk.all()?.map(|info| self.commit(info?.id)).collect()
     }
 
+    /// The commits that only `a` leads to, and those that only `b` leads to.
+    pub fn apart(&self, a: Id, b: Id) -> Result<(Vec<Commit>, Vec<Commit>)> {
+        Ok((self.only_in(&[a], [b])?, self.only_in(&[b], [a])?))
+    }
+
     pub fn is_ancestor(&self, ancestor: Id, descendant: Id) -> Result<bool> {
         Ok(self.only_in(&[ancestor], [descendant])?.is_empty())
     }

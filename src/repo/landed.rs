@@ -3,14 +3,14 @@
 //! Work has landed when merging it into some commit of the base would change nothing. Any commit since the fork
 //! counts, so the base may have moved on. The merges run in memory and respect whitespace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 use gix::merge::blob::{Resolution, builtin_driver};
 
 use super::trees::{Change, Entry};
-use super::{Commit, Id, Repo, short};
+use super::{Commit, Id, Repo, reachable_among, short};
 
 /// Edits to a set of files.
 #[derive(Default)]
@@ -39,47 +39,73 @@ impl Work {
     }
 }
 
+/// Past this many commits from the tip, a refusal no longer works out exactly which ones are missing.
+const MOST_SEARCHED: usize = 10;
+
 impl Repo {
     /// The commits of `tip` whose work `base` lacks: none when it has all of it.
     pub fn missing_from(&self, base: Id, tip: Id) -> Result<Vec<Commit>> {
-        let own = self.only_in(&[tip], [base])?;
-        let Some(fork) = self.fork_of(&own)? else { return Ok(own) };
-        let tip = self.commit(tip)?;
-        let mut net = Vec::new();
-        self.diff(Some(fork.tree), Some(tip.tree), b"", &mut net)?;
-        let mut steps = Vec::new();
-        for commit in own.iter().filter(|commit| commit.parents.len() <= 1) {
-            steps.push((commit, self.changes_in(commit)?));
-        }
-        let mut since_fork = self.only_in(&[base], [tip.id])?;
+        let (own, mut since_fork) = self.apart(tip, base)?;
         // A squash is most often the base's latest commit or one of its first since the fork.
         since_fork.reverse();
-        let latest = since_fork.len().min(1);
-        since_fork.rotate_right(latest);
-
-        // An empty commit has no work to find, so a squash can't be shown to include it.
-        let ends_empty = steps.iter().any(|(commit, changes)| commit.id == tip.id && changes.is_empty());
-        if !net.is_empty()
-            && !ends_empty
-            && self.any_holds(&since_fork, &self.whole_work(&net, &steps, &tip)?, false)?
+        let mut steps = HashMap::new();
+        for commit in own.iter().filter(|commit| commit.parents.len() <= 1) {
+            steps.insert(commit.id, self.changes_in(commit)?);
+        }
+        let whole = self.whole_work(&own, tip, &steps)?;
+        if let Some(whole) = &whole
+            && self.any_holds(since_fork.last().into_iter().chain(&since_fork), whole, false)?
         {
             return Ok(Vec::new());
         }
-        // Only the whole work says what a merge commit added while resolving conflicts.
-        let mut missing: Vec<Commit> =
-            own.iter().filter(|commit| commit.parents.len() > 1 && !net.is_empty()).cloned().collect();
-        // One missing commit settles the question, so a long branch is not searched for each of the others.
-        for (commit, changes) in &steps {
-            if !missing.is_empty() || !self.has_twin(&since_fork, commit, changes)? {
-                missing.push((*commit).clone());
+        let mut all_edits = whole.unwrap_or_default();
+        steps.values().for_each(|changes| all_edits.add(changes));
+        let relevant = self.touching(&since_fork, &all_edits.paths())?;
+
+        // From the tip down: each commit is missing, has a twin, or ends a stretch that was squashed.
+        let (mut missing, mut squashed) = (Vec::new(), HashSet::new());
+        for (depth, commit) in reachable_among(&own, tip).into_iter().enumerate() {
+            if (1..MOST_SEARCHED).contains(&depth) && !squashed.contains(&commit.id) {
+                let stretch = reachable_among(&own, commit.id);
+                if let Some(work) = self.whole_work(&stretch, commit.id, &steps)?
+                    && self.any_holds(relevant.iter().copied(), &work, false)?
+                {
+                    squashed.extend(stretch.iter().map(|commit| commit.id));
+                }
+            }
+            let has_landed = squashed.contains(&commit.id)
+                || match steps.get(&commit.id) {
+                    _ if missing.len() >= MOST_SEARCHED => false,
+                    // Only a whole stretch says what a merge commit added while resolving conflicts.
+                    None => false,
+                    Some(changes) if changes.is_empty() => {
+                        since_fork.iter().any(|twin| twin.message == commit.message && twin.author_time == commit.author_time)
+                    }
+                    Some(changes) => self.has_twin(&relevant, &commit, changes)?,
+                };
+            if !has_landed {
+                missing.push(commit);
             }
         }
         Ok(missing)
     }
 
+    /// The commits at which one of these files is not as it was at the commit before.
+    fn touching<'c>(&self, commits: &'c [Commit], paths: &[&[u8]]) -> Result<Vec<&'c Commit>> {
+        let (mut touching, mut before) = (Vec::new(), None);
+        for commit in commits {
+            let files = Some(self.files_at(commit.tree, paths)?);
+            if files != before {
+                touching.push(commit);
+            }
+            before = files;
+        }
+        Ok(touching)
+    }
+
     /// The latest commit of the base that the branch builds on; `None` for no commits or unrelated histories.
     fn fork_of(&self, own: &[Commit]) -> Result<Option<Commit>> {
-        let ids: std::collections::HashSet<Id> = own.iter().map(|commit| commit.id).collect();
+        let ids: HashSet<Id> = own.iter().map(|commit| commit.id).collect();
         let mut fork = None;
         for &parent in own.iter().flat_map(|commit| &commit.parents).filter(|parent| !ids.contains(*parent)) {
             if fork.map_or(Ok(true), |fork| self.is_ancestor(fork, parent))? {
@@ -89,32 +115,34 @@ impl Repo {
         fork.map(|fork| self.commit(fork)).transpose()
     }
 
-    fn whole_work(&self, net: &[Change], steps: &[(&Commit, Vec<Change>)], tip: &Commit) -> Result<Work> {
+    /// All that `commits` do between their fork and `tip`. `None` where there is nothing to find: they cancel
+    /// out, the last is empty, or they share no history with the base.
+    fn whole_work(&self, commits: &[Commit], tip: Id, steps: &HashMap<Id, Vec<Change>>) -> Result<Option<Work>> {
+        let Some(fork) = self.fork_of(commits)? else { return Ok(None) };
+        let (tree, mut net) = (self.commit(tip)?.tree, Vec::new());
+        self.diff(Some(fork.tree), Some(tree), b"", &mut net)?;
+        if net.is_empty() || steps.get(&tip).is_some_and(Vec::is_empty) {
+            return Ok(None);
+        }
         let mut work = Work::default();
-        work.add(net);
-        steps.iter().for_each(|(_, changes)| work.add(changes));
-        let last = self.files_at(tip.tree, &work.paths())?;
+        work.add(&net);
+        commits.iter().filter_map(|commit| steps.get(&commit.id)).for_each(|changes| work.add(changes));
+        let last = self.files_at(tree, &work.paths())?;
         work.0.values_mut().zip(last).for_each(|(file, last)| file.last = last);
-        Ok(work)
+        Ok(Some(work))
     }
 
-    fn has_twin(&self, base: &[Commit], commit: &Commit, changes: &[Change]) -> Result<bool> {
-        if changes.is_empty() {
-            return Ok(base
-                .iter()
-                .any(|twin| twin.message == commit.message && twin.author_time == commit.author_time));
-        }
+    fn has_twin(&self, base: &[&Commit], commit: &Commit, changes: &[Change]) -> Result<bool> {
         let mut work = Work::default();
         work.add(changes);
         // A rebase keeps the message, which finds the twin without reading every tree.
-        let namesakes: Vec<_> =
-            base.iter().filter(|twin| twin.subject() == commit.subject()).cloned().collect();
-        Ok(self.any_holds(&namesakes, &work, true)? || self.any_holds(base, &work, true)?)
+        let namesakes = base.iter().filter(|twin| twin.subject() == commit.subject());
+        self.any_holds(namesakes.chain(base).copied(), &work, true)
     }
 
     /// With `newly`, the commit must be the one that brings the work: a base that never had an edit also
     /// looks as if it had that edit's reversal.
-    fn any_holds(&self, commits: &[Commit], work: &Work, newly: bool) -> Result<bool> {
+    fn any_holds<'c>(&self, commits: impl Iterator<Item = &'c Commit>, work: &Work, newly: bool) -> Result<bool> {
         let paths = work.paths();
         let mut answers: BTreeMap<Vec<Option<Entry>>, bool> = BTreeMap::new();
         let mut holds = |tree: Id| -> Result<bool> {

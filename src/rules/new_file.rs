@@ -82,7 +82,9 @@ fn staged(commit: &Commit, policy: &Policy) -> Result<Option<Finding>> {
     );
     let unwanted = if risky.is_empty() { &ordinary } else { &risky };
     let subjects = judged.iter().map(|(file, risks)| commit.subject([&file.path, &b"\0"[..], risks.as_bytes()].concat()));
-    Ok(Some(Finding::new(message, unstage(unwanted.iter().map(|(file, _)| &file.path[..]))).about(subjects)))
+    // Set directly: a file name that looks like a credential must not be blanked in a command.
+    let remedy = unstage(unwanted.iter().map(|(file, _)| &file.path[..]));
+    Ok(Some(Finding { remedy, ..Finding::new(message, "").about(subjects) }))
 }
 
 /// `git reset` also works before the first commit, and leaves the files on disk.
@@ -92,10 +94,8 @@ fn unstage<'a>(paths: impl ExactSizeIterator<Item = &'a [u8]>) -> String {
         return "git status --short".to_owned();
     }
     // From the top of the worktree, wherever the command is pasted, and never as a pattern.
-    let pathspec = |path: &[u8]| match path.find_byteset(b"*?[\\:!^") {
-        Some(_) => quoted([b":(top,literal)", path].concat()),
-        None => quoted([b":/", path].concat()),
-    };
+    let is_plain = |path: &[u8]| path.find_byteset(b"*?[\\").is_none() && (path[0] == b'.' || !path[0].is_ascii_punctuation());
+    let pathspec = |path: &[u8]| quoted([if is_plain(path) { &b":/"[..] } else { b":(top,literal)" }, path].concat());
     format!("git reset -q -- {}", paths.map(pathspec).collect::<Vec<_>>().join(" "))
 }
 

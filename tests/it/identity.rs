@@ -1,0 +1,133 @@
+use crate::support::{HOME_EMAIL, Sandbox, WORK_EMAIL};
+
+const COMMIT: &str = "git commit -q --allow-empty -m work";
+
+fn with_two_identities() -> Sandbox {
+    let sandbox = Sandbox::guarded();
+    sandbox.ok(&format!(
+        "guard-dispatch identity add github.com/acme {WORK_EMAIL}; guard-dispatch identity add git@github.com:me {HOME_EMAIL}"
+    ));
+    sandbox
+}
+
+#[test]
+fn the_email_that_git_will_really_use_is_judged() {
+    let sandbox = with_two_identities();
+    for wrong in [
+        format!("git -c user.email={HOME_EMAIL} commit --allow-empty -m x"),
+        format!("GIT_COMMITTER_EMAIL=root@laptop {COMMIT}"),
+        format!("GIT_AUTHOR_EMAIL={HOME_EMAIL} {COMMIT} --no-verify"),
+        format!("{COMMIT} --author 'Me <ME@home.example>'"),
+        format!("{COMMIT} -m 'Co-authored-by: Me <{HOME_EMAIL}>'"),
+        format!(
+            "GIT_EDITOR='printf \"x\\n\\nCo-authored-by: Me <{HOME_EMAIL}>\" >' git commit -n --allow-empty"
+        ),
+    ] {
+        sandbox.sh(&wrong).is_stopped_by("identity").says("github.com/acme takes me@acme.example");
+    }
+    sandbox.sh(&format!("{COMMIT} --author 'Colleague <colleague@acme.example>'; git push -q")).passes();
+    let refusal =
+        sandbox.sh(&format!("git config user.email {HOME_EMAIL}; {COMMIT}")).is_stopped_by("identity");
+    sandbox.follow_remedy(&refusal);
+    sandbox.sh(COMMIT).passes();
+}
+
+#[test]
+fn the_remote_is_the_one_the_branch_would_push_to() {
+    let sandbox = with_two_identities();
+    for (setting, passes) in [
+        ("remote.origin.pushurl ssh://git@GitHub.com:22/me/app", false),
+        ("remote.origin.url git@github.com:acme-labs/app.git", true),
+        ("remote.pushDefault fork", false),
+        ("branch.main.pushRemote fork", false),
+        ("url.git@github.com:me/.pushInsteadOf https://github.com/acme/", false),
+        ("remote.origin.url short:app", false),
+    ] {
+        let ran = sandbox.sh(&format!(
+            "cp .git/config ../saved; trap 'cp ../saved .git/config' EXIT; git remote add fork https://x:secret@github.com/me/app
+            git config url.git@github.com:me/.insteadOf short:; git config {setting}; {COMMIT}"
+        ));
+        if passes {
+            ran.passes()
+        } else {
+            ran.is_stopped_by("identity").lacks("secret")
+        };
+    }
+}
+
+#[test]
+fn an_earlier_wrong_commit_is_refused_at_push_and_the_remedy_repairs_it() {
+    let sandbox = with_two_identities();
+    sandbox.ok(&format!(
+        "export GUARD_DISPATCH=off; git config user.email {HOME_EMAIL}; echo 1 >> README.md; git commit -qsam wrong
+        git switch -qc side; {COMMIT} --author 'Colleague <colleague@acme.example>'; git config user.email {WORK_EMAIL}
+        git switch -q main; {COMMIT}; git merge -q --no-edit side; git tag -am release v1; echo dirty >> README.md; git add -u"
+    ));
+    let shape = "git log --format='%T %an %ad %s' --topo-order; git status --short";
+    let before = sandbox.ok(shape);
+    let push = "git push -q origin main v1";
+    let refusal =
+        sandbox.sh(push).is_stopped_by("identity").says("2 commits").says("wrong (committer me@home.example");
+    sandbox.follow_remedy(&refusal);
+    sandbox.sh(push).passes();
+    assert_eq!(sandbox.ok(shape), before);
+    let published = sandbox.ok("git -C ../remotes/acme/app.git log --all --format='%ae %ce %B'");
+    assert!(!published.contains(HOME_EMAIL) && published.contains("colleague@acme.example"), "{published}");
+}
+
+#[test]
+fn commits_already_on_some_remote_pass() {
+    let sandbox = with_two_identities();
+    sandbox.ok(&format!(
+        "git clone -q --bare . ../upstream; git -C ../upstream worktree add -q ../theirs; cd ../theirs
+        git -c user.email=them@other.example commit -qm theirs --allow-empty; cd ../app
+        git remote add upstream ../upstream; git pull -q --ff-only upstream theirs; {COMMIT}"
+    ));
+    sandbox.sh("git push -q").passes();
+}
+
+#[test]
+fn a_replay_warns_once_and_a_merge_waits_to_be_resumed() {
+    let sandbox = with_two_identities();
+    sandbox.ok(&format!(
+        "git switch -qc side; for n in 1 2 3; do echo $n >> README.md; git commit -qam $n; done; git switch -q main; {COMMIT}
+        git config user.email {HOME_EMAIL}"
+    ));
+    for replay in ["git rebase -q main", "git revert --no-edit HEAD", "git cherry-pick HEAD~"] {
+        let ran = sandbox.sh(&format!("git switch -q side; {replay}")).succeeds();
+        assert_eq!(ran.stderr.matches("warning [identity]").count(), 1, "{replay}: {}", ran.stderr);
+    }
+    sandbox.sh("git push -q origin side").is_stopped_by("identity");
+    let refusal =
+        sandbox.sh("git switch -q main; git merge --no-ff --no-edit side").is_stopped_by("identity");
+    sandbox.follow_remedy(&refusal);
+    sandbox.sh("git commit -q --no-edit; git rev-parse HEAD^2").passes();
+}
+
+#[test]
+fn an_unmapped_remote_asks_once_any_is_mapped() {
+    let sandbox = Sandbox::guarded();
+    sandbox.sh(&format!("{COMMIT}; git push -q")).passes();
+    sandbox.ok(&format!("guard-dispatch identity add github.com/acme-labs {HOME_EMAIL}; {COMMIT}"));
+    let refusal =
+        sandbox.sh("git push -q").is_stopped_by("unmapped-remote").says("identity add github.com/acme ");
+    sandbox.follow_remedy(&refusal);
+    sandbox.sh("git push -q").passes();
+}
+
+#[test]
+fn editing_identities_keeps_the_users_file_as_they_wrote_it() {
+    let sandbox = Sandbox::empty();
+    let path = sandbox.home.join(".config/guard-dispatch/config.toml");
+    let original = "\u{feff}# mine\r\nmode = 'managed' # why\r\n\r\n[identities]\r\n\"git@Host:a\" = 'a@b.example' # note\r\n";
+    sandbox.write(&path, original);
+    sandbox.ok("guard-dispatch identity add https://me:secret@other/x.git c@d.example");
+    assert_eq!(sandbox.read(&path), format!("{original}\"other/x\" = \"c@d.example\"\r\n"));
+    sandbox.ok("guard-dispatch identity remove other/x; guard-dispatch identity add host/a A@b.example");
+    assert_eq!(sandbox.read(&path), original);
+    assert_eq!(
+        sandbox.ok("guard-dispatch identity add host/a e@f.example >&2; guard-dispatch identity list"),
+        "host/a  a@b.example, e@f.example"
+    );
+    assert_eq!(sandbox.sh("guard-dispatch identity add a@b.example host/a").says("not one email").code, 2);
+}
