@@ -1,5 +1,6 @@
 //! The insides of the `guard-dispatch` binary. They are not a stable API.
 
+pub mod agents;
 pub mod cli;
 pub mod dirs;
 pub mod files;

@@ -6,7 +6,7 @@
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
-use guard_dispatch::{cli, hooks};
+use guard_dispatch::{agents, cli, hooks};
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
@@ -17,6 +17,7 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // Unlike returning, this flushes stdout.
     std::process::exit(match hooks::Call::from_args(&args) {
         Some(call) => call.run(),
+        None if let Some(words) = agents::shim_words(&args) => agents::shim(words),
         None => cli::run(args),
     })
 }

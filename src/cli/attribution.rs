@@ -4,9 +4,11 @@ use anstream::println;
 use clap::Args;
 
 use super::{Status, one_of};
+use crate::files::Edit;
 use crate::policy::{self, Attribution, Keyword};
 use crate::repo::Repo;
 use crate::rules;
+use crate::setup::agents::attribution as claude;
 
 /// Record whether this repo's commits credit AI agents
 #[derive(Args)]
@@ -24,9 +26,17 @@ impl SetAttribution {
             "attribution",
             Some(self.decision),
         )?;
-        // Claude Code's own settings are planned here, before anything is written.
+        let work_dir = repo.location.work_dir.as_deref();
+        let settings = work_dir.map(|top| claude::plan(top, self.decision)).transpose()?;
         decision.apply()?;
+        settings.iter().try_for_each(Edit::apply)?;
         println!("Attribution in this repo: {}.", self.decision);
+        if settings.is_some_and(|settings| settings.after.is_some()) && !repo.ignores(claude::FILE) {
+            let file = claude::FILE;
+            println!(
+                "Claude Code's own setting is in {file}, which git doesn't ignore. Add it to .gitignore."
+            );
+        }
         if let Some(in_force) =
             rules::policy_at(Some(&repo.location)).attribution().filter(|&in_force| in_force != self.decision)
         {

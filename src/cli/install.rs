@@ -3,12 +3,14 @@
 use anstream::println;
 use anyhow::{Result, bail};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Status, Usage, here, one_of};
+use crate::agents::{self, Client};
 use crate::policy::Mode;
 use crate::rules;
 use crate::setup::plan::Plan;
-use crate::setup::{install, uninstall};
+use crate::setup::{self, install, uninstall};
 use crate::text::shown_path;
 
 /// Guard this repo, or every repo
@@ -24,6 +26,9 @@ pub struct Install {
     /// Guard every repo of this user
     #[arg(long)]
     global: bool,
+    /// Also wire this agent's shim, in its user-level settings; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = agent_name())]
+    agent: Vec<&'static Client>,
     /// Show the changes and make none
     #[arg(long)]
     dry_run: bool,
@@ -33,6 +38,9 @@ pub struct Install {
 #[derive(Args)]
 #[command(after_help = "With no option: this repo. Your config, the log and rescued tips stay.")]
 pub struct Uninstall {
+    /// This agent's shim
+    #[arg(long, value_name = "NAME", group = "scope", value_parser = agent_name())]
+    agent: Option<&'static Client>,
     /// The global install, and the repos that it pinned
     #[arg(long, group = "scope")]
     global: bool,
@@ -56,7 +64,13 @@ impl Install {
         let mut plan = Plan::default();
         install::mode(&mut plan, self.mode, location.as_ref().filter(|_| !self.global))?;
         install::binaries(&mut plan)?;
-        // `--agent` plans its edits here, after the shared copy exists. Outside a repo it is enough by itself.
+        let named =
+            agents::ALL.iter().filter(|client| self.agent.iter().any(|named| named.agent == client.agent));
+        let mut shims = Vec::new();
+        for client in named {
+            setup::agents::wire(&mut plan, &client.wiring)?;
+            shims.push(client.wiring.name);
+        }
         let guarded = match &location {
             _ if self.global => {
                 install::global(&mut plan)?;
@@ -69,6 +83,7 @@ impl Install {
                 install::opt_in(&mut plan, location)?;
                 shown_path(location.top())
             }
+            None if !shims.is_empty() => format!("Every tool call of {}", shims.join(", ")),
             None => bail!("this folder is not in a git repository; run it in one, or add --global"),
         };
         carry_out(&plan, self.dry_run)?;
@@ -83,8 +98,12 @@ impl Install {
 impl Uninstall {
     pub fn run(self) -> Status {
         let mut plan = Plan::default();
-        // `--agent`, and `--all` for every agent, plan their edits here.
-        if self.global || self.all {
+        if self.all {
+            agents::ALL.iter().try_for_each(|client| setup::agents::unwire(&mut plan, &client.wiring))?;
+        }
+        if let Some(client) = self.agent {
+            setup::agents::unwire(&mut plan, &client.wiring)?;
+        } else if self.global || self.all {
             uninstall::global(&mut plan, self.all)?;
         } else if let Some(location) = here()? {
             uninstall::repo(&mut plan, &location)?;
@@ -97,6 +116,11 @@ impl Uninstall {
         carry_out(&plan, self.dry_run)?;
         Ok(0)
     }
+}
+
+pub fn agent_name() -> impl TypedValueParser<Value = &'static Client> {
+    PossibleValuesParser::new(agents::ALL.iter().map(|client| client.wiring.name))
+        .try_map(|name| agents::named(&name).ok_or("there is no such agent"))
 }
 
 /// Prints only afterwards, so that a closed pipe can't cut the work short.

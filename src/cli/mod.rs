@@ -3,6 +3,7 @@
 mod approve;
 mod attribution;
 mod check;
+mod exec;
 mod identity;
 mod install;
 mod repair;
@@ -43,6 +44,12 @@ enum Command {
     Check(check::Check),
     Approve(approve::Approve),
     Restore(restore::Restore),
+    Exec(exec::Exec),
+    /// The hook entry for an agent, with its payload on standard input
+    Shim {
+        #[arg(value_parser = install::agent_name())]
+        agent: &'static crate::agents::Client,
+    },
     Repair(repair::Repair),
     #[command(subcommand)]
     Identity(identity::IdentityCommand),
@@ -59,6 +66,9 @@ pub fn run(args: Vec<OsString>) -> i32 {
         Command::Check(command) => command.run(),
         Command::Approve(command) => command.run(),
         Command::Restore(command) => command.run(),
+        Command::Exec(command) => command.run(),
+        // Here for the help and completions: `main` takes a shim call before any parsing.
+        Command::Shim { agent } => Ok(crate::agents::shim(&[agent.wiring.name.into()])),
         Command::Repair(command) => command.run(),
         Command::Identity(command) => command.run(),
         Command::Attribution(command) => command.run(),

@@ -78,9 +78,9 @@ impl Repo {
                     _ if missing.len() >= MOST_SEARCHED => false,
                     // Only a whole stretch says what a merge commit added while resolving conflicts.
                     None => false,
-                    Some(changes) if changes.is_empty() => {
-                        since_fork.iter().any(|twin| twin.message == commit.message && twin.author_time == commit.author_time)
-                    }
+                    Some(changes) if changes.is_empty() => since_fork
+                        .iter()
+                        .any(|twin| twin.message == commit.message && twin.author_time == commit.author_time),
                     Some(changes) => self.has_twin(&relevant, &commit, changes)?,
                 };
             if !has_landed {
@@ -117,7 +117,12 @@ impl Repo {
 
     /// All that `commits` do between their fork and `tip`. `None` where there is nothing to find: they cancel
     /// out, the last is empty, or they share no history with the base.
-    fn whole_work(&self, commits: &[Commit], tip: Id, steps: &HashMap<Id, Vec<Change>>) -> Result<Option<Work>> {
+    fn whole_work(
+        &self,
+        commits: &[Commit],
+        tip: Id,
+        steps: &HashMap<Id, Vec<Change>>,
+    ) -> Result<Option<Work>> {
         let Some(fork) = self.fork_of(commits)? else { return Ok(None) };
         let (tree, mut net) = (self.commit(tip)?.tree, Vec::new());
         self.diff(Some(fork.tree), Some(tree), b"", &mut net)?;
@@ -142,7 +147,12 @@ impl Repo {
 
     /// With `newly`, the commit must be the one that brings the work: a base that never had an edit also
     /// looks as if it had that edit's reversal.
-    fn any_holds<'c>(&self, commits: impl Iterator<Item = &'c Commit>, work: &Work, newly: bool) -> Result<bool> {
+    fn any_holds<'c>(
+        &self,
+        commits: impl Iterator<Item = &'c Commit>,
+        work: &Work,
+        newly: bool,
+    ) -> Result<bool> {
         let paths = work.paths();
         let mut answers: BTreeMap<Vec<Option<Entry>>, bool> = BTreeMap::new();
         let mut holds = |tree: Id| -> Result<bool> {

@@ -102,6 +102,11 @@ impl Repo {
         }
     }
 
+    /// Whether this path, from the top of the worktree, is untracked and covered by an ignore rule.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.ask_git(["check-ignore", "--quiet", "--", path]).is_ok()
+    }
+
     /// git, on this repository, with no hooks, no lock on the index and no fetching of missing objects.
     fn git(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> duct::Expression {
         // Any path that holds no hooks will do.

@@ -20,6 +20,8 @@ pub struct Line<'a> {
     /// Where the line starts.
     pub dir: &'a Path,
     pub calls: Vec<Call>,
+    /// False under a client that switches git's hooks off.
+    pub runs_git_hooks: bool,
     unsure: Option<String>,
     limit: Option<Limit>,
     repos: Repos,
@@ -61,7 +63,7 @@ impl<'a> Line<'a> {
         let (repos, home) = (Repos::default(), crate::dirs::home().ok());
         let git_alias = &|dir: &Path, name: &str| repos.alias(dir, name);
         let shell::Line { calls, unsure, limit } = read(Start { dir, home: home.as_deref(), git_alias });
-        Self { text, dir, calls, unsure, limit, repos }
+        Self { text, dir, calls, runs_git_hooks: true, unsure, limit, repos }
     }
 
     /// The repository that holds a folder, if any.

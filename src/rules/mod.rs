@@ -93,6 +93,11 @@ pub enum Event<'a> {
     History(&'a events::History<'a>),
     /// An agent's shell line. [`line::Line::judge`] sends it.
     Line(&'a line::Line<'a>),
+    /// The absolute paths that an agent's file tool names, with symlinks not yet followed.
+    FileTool {
+        paths: &'a [std::path::PathBuf],
+        access: crate::shell::Access,
+    },
     McpTool {
         name: &'a str,
         input: &'a serde_json::Value,

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::binary;
 use super::hook_folder::HookFolder;
+use super::{agents, binary};
 use crate::files::Edit;
 use crate::text::shown_path;
 
 pub enum Step {
     Edit(Edit),
+    /// Wires an agent's shim, or takes it out.
+    Shim(agents::Change),
     /// Puts the running binary where the hooks and shims start it.
     CopyBinary(PathBuf),
     /// Creates or mends a hook folder.
@@ -36,6 +38,7 @@ impl Plan {
     pub fn apply(&self) -> Result<()> {
         self.steps.iter().try_for_each(|step| match step {
             Step::Edit(edit) => edit.apply(),
+            Step::Shim(change) => change.apply(),
             Step::CopyBinary(path) => binary::copy_to(path),
             Step::Build(folder) => folder.build(),
             Step::RemoveFolder(path) => super::hook_folder::remove(path),
@@ -46,9 +49,12 @@ impl Plan {
 impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (verb, path) = match self {
-            Self::Edit(Edit { path, before: None, .. }) => ("create", path),
-            Self::Edit(Edit { path, after: None, .. }) | Self::RemoveFolder(path) => ("remove", path),
-            Self::Edit(Edit { path, .. }) => ("change", path),
+            Self::Edit(edit) | Self::Shim(agents::Change { edit, .. }) => match edit {
+                Edit { path, after: None, .. } => ("remove", path),
+                Edit { path, before: None, .. } => ("create", path),
+                Edit { path, .. } => ("change", path),
+            },
+            Self::RemoveFolder(path) => ("remove", path),
             Self::CopyBinary(path) => ("copy the binary to", path),
             Self::Build(folder) => ("link the hooks in", &folder.path),
         };

@@ -1,13 +1,16 @@
 //! Tests through real git and the built binary.
 
-mod corpus;
+mod agent_install;
 mod attribution;
 mod branches;
 mod config;
+mod corpus;
 mod formats;
 mod identity;
 mod new_file;
 mod ordinary_work;
 mod shell_options;
 mod shell_property;
+mod shim;
+mod shim_exec;
 pub mod support;

@@ -1,0 +1,78 @@
+//! Claude Code, whose protocol Codex and Copilot have copied.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::payload::{Event, Payload};
+use super::reply::{Gate, Reply, json_line};
+use super::Client;
+use crate::policy::Agent;
+use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
+
+pub static CLIENT: Client = Client {
+    agent: Agent::Claude,
+    wiring: Wiring {
+        name: "claude",
+        file: |home| folder("CLAUDE_CONFIG_DIR", home.join(".claude")).join("settings.json"),
+        definition: Definition::Hooks(include_str!("../../shims/claude/hooks/hooks.json"), Dialect::CLAUDE),
+        next_step: "Restart any Claude Code session that is open.",
+        switched_off,
+        shell_payload,
+    },
+    can_ask: true,
+    runs_git_hooks: true,
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    calls_claudes_hooks: |_| false,
+    read,
+    write,
+};
+
+fn read(payload: &Payload) -> Event<'_> {
+    payload.claude_event(|tool| match tool {
+        "Bash" | "Monitor" => payload.shell(&[]),
+        "Read" => payload.reads(&["file_path"]),
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => payload.writes(&["file_path", "notebook_path"]),
+        _ if tool.starts_with("mcp__") => payload.mcp(tool),
+        _ => Event::Unguarded,
+    })
+}
+
+pub fn write(payload: &Payload, reply: Reply) -> String {
+    let mut specific = json!({});
+    match reply.gate {
+        Gate::Open => {}
+        Gate::Deny(reason) => specific = json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+        Gate::Ask { reason, command } => {
+            specific = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
+            if let Some(command) = command {
+                // This replaces the whole input.
+                specific["updatedInput"] = payload.tool_input.clone();
+                specific["updatedInput"]["command"] = command.into();
+            }
+        }
+    }
+    if let Some(context) = reply.for_model {
+        specific["additionalContext"] = context.into();
+    }
+    let specific = (specific != json!({})).then(|| {
+        specific["hookEventName"] = payload.hook_event_name.as_deref().unwrap_or("PreToolUse").into();
+        specific
+    });
+    json_line(json!({"hookSpecificOutput": specific, "systemMessage": reply.for_user}))
+}
+
+pub fn shell_payload(line: &str) -> Value {
+    json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}})
+}
+
+fn switched_off(site: &Site) -> Option<String> {
+    let in_project = |name| site.project.join(".claude").join(name);
+    all_hooks_disabled(&[in_project("settings.local.json"), in_project("settings.json"), site.file.into()])
+}
+
+/// `files` are in order of precedence.
+pub fn all_hooks_disabled(files: &[PathBuf]) -> Option<String> {
+    let (disabled, file) = setting(files, "/disableAllHooks")?;
+    (disabled == true).then(|| format!("{file} sets \"disableAllHooks\""))
+}

@@ -1,0 +1,47 @@
+//! Cursor, from its documented payloads only. Its `ask` can't be relied on.
+
+use serde_json::json;
+
+use super::Client;
+use super::payload::{Event, Payload, Tool};
+use super::reply::{Reply, json_line};
+use crate::policy::Agent;
+use crate::setup::agents::{Definition, Dialect, Wiring};
+
+pub static CLIENT: Client = Client {
+    agent: Agent::Cursor,
+    wiring: Wiring {
+        name: "cursor",
+        file: |home| home.join(".cursor/hooks.json"),
+        definition: Definition::Hooks(include_str!("../../shims/cursor.json"), Dialect::PLAIN),
+        next_step: "Restart Cursor.",
+        switched_off: |_| None,
+        shell_payload: |line| json!({"hook_event_name": "beforeShellExecution", "command": line}),
+    },
+    can_ask: false,
+    runs_git_hooks: true,
+    project_variable: None,
+    calls_claudes_hooks: |payload| payload.cursor_version.is_some(),
+    read,
+    write,
+};
+
+fn read(payload: &Payload) -> Event<'_> {
+    match (payload.hook_event_name.as_deref(), &payload.command) {
+        (Some("beforeShellExecution") | None, Some(line)) => Event::BeforeTool(Tool::Shell { line, folder: None }),
+        // What it sends to a hook that it found in Claude Code's settings.
+        (Some("preToolUse" | "PreToolUse") | None, _) => match payload.tool_name.as_deref().unwrap_or("Shell") {
+            "Shell" | "Bash" => payload.shell(&[]),
+            "Write" | "Edit" | "Delete" => payload.writes(&["file_path", "path"]),
+            _ => Event::Unguarded,
+        },
+        _ => Event::Unguarded,
+    }
+}
+
+fn write(_: &Payload, mut reply: Reply) -> String {
+    json_line(match reply.take_refusal() {
+        Some(reason) => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
+        None => json!({"user_message": reply.for_user, "agent_message": reply.for_model}),
+    })
+}

@@ -1,0 +1,73 @@
+//! Gemini CLI. It switches git's hooks off for its commands, and its `ask` hangs a headless run.
+
+use serde_json::json;
+
+use super::payload::{Event, Payload};
+use super::reply::{Reply, json_line};
+use super::{Client, held};
+use crate::dirs::NAME;
+use crate::policy::Agent;
+use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
+
+const SHELL: &str = "run_shell_command";
+
+pub static CLIENT: Client = Client {
+    agent: Agent::Gemini,
+    wiring: Wiring {
+        name: "gemini",
+        file: |home| folder("GEMINI_CLI_HOME", home.into()).join(".gemini/settings.json"),
+        definition: Definition::Hooks(
+            include_str!("../../shims/gemini.json"),
+            Dialect { comments: true, ..Dialect::PLAIN },
+        ),
+        next_step: "Restart any Gemini CLI session that is open.",
+        switched_off,
+        shell_payload: |line| json!({"hook_event_name": "BeforeTool", "tool_name": SHELL, "tool_input": {"command": line}}),
+    },
+    can_ask: false,
+    runs_git_hooks: false,
+    project_variable: Some("GEMINI_PROJECT_DIR"),
+    calls_claudes_hooks: |_| false,
+    read,
+    write,
+};
+
+fn read(payload: &Payload) -> Event<'_> {
+    match payload.hook_event_name.as_deref().unwrap_or("BeforeTool") {
+        "BeforeTool" => match payload.tool_name.as_deref().unwrap_or(SHELL) {
+            SHELL => payload.shell(&["dir_path"]),
+            "read_file" => payload.reads(&["file_path"]),
+            "write_file" | "replace" => payload.writes(&["file_path"]),
+            tool if tool.starts_with("mcp_") => payload.mcp(tool),
+            _ => Event::Unguarded,
+        },
+        "AfterTool" => Event::AfterTool,
+        "SessionStart" => Event::SessionStart,
+        "AfterAgent" => Event::TurnEnd,
+        _ => Event::Unguarded,
+    }
+}
+
+fn write(payload: &Payload, mut reply: Reply) -> String {
+    if let Some(reason) = reply.take_refusal() {
+        return json_line(json!({"decision": "deny", "reason": reason}));
+    }
+    // Context from BeforeTool never reaches the model; from AfterTool it does.
+    if let Some(context) = reply.for_model.take_if(|_| matches!(read(payload), Event::BeforeTool(_))) {
+        held::keep(payload.session(), &context);
+    }
+    let specific = reply.for_model.map(|text| json!({"hookEventName": payload.hook_event_name, "additionalContext": text}));
+    json_line(json!({"hookSpecificOutput": specific, "systemMessage": reply.for_user}))
+}
+
+fn switched_off(site: &Site) -> Option<String> {
+    let files = [site.project.join(".gemini/settings.json"), site.file.into()];
+    if let Some((_, file)) = setting(&files, "/hooksConfig/enabled").filter(|(enabled, _)| *enabled == false) {
+        return Some(format!("{file} sets hooksConfig.enabled to false"));
+    }
+    // The lists of all files are joined.
+    files.into_iter().find_map(|file| {
+        let (names, file) = setting(&[file], "/hooksConfig/disabled")?;
+        names.as_array()?.contains(&NAME.into()).then(|| format!("{file} lists {NAME} in hooksConfig.disabled"))
+    })
+}

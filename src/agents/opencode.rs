@@ -1,0 +1,43 @@
+//! OpenCode, through our own plugin, `shims/opencode.js`. A plugin can refuse a call but not ask.
+
+use serde_json::json;
+
+use super::Client;
+use super::payload::{Event, Payload};
+use super::reply::{Reply, json_line};
+use crate::policy::Agent;
+use crate::setup::agents::{Definition, Wiring, folder};
+
+pub static CLIENT: Client = Client {
+    agent: Agent::OpenCode,
+    wiring: Wiring {
+        name: "opencode",
+        file: |home| folder("XDG_CONFIG_HOME", home.join(".config")).join("opencode/plugins/guard-dispatch.js"),
+        definition: Definition::Script(include_str!("../../shims/opencode.js")),
+        next_step: "Restart any OpenCode session that is open.",
+        switched_off: |_| None,
+        shell_payload: |line| json!({"tool_name": "bash", "tool_input": {"command": line}}),
+    },
+    can_ask: false,
+    runs_git_hooks: true,
+    project_variable: None,
+    calls_claudes_hooks: |_| false,
+    read,
+    write,
+};
+
+fn read(payload: &Payload) -> Event<'_> {
+    payload.claude_event(|tool| match tool {
+        "bash" | "Bash" => payload.shell(&["workdir"]),
+        "read" => payload.reads(&["filePath"]),
+        "write" | "edit" | "multiedit" => payload.writes(&["filePath"]),
+        "apply_patch" | "patch" => payload.patches(&["patchText"]),
+        // An MCP tool is named SERVER_TOOL.
+        _ if tool.contains('_') => payload.mcp(tool),
+        _ => Event::Unguarded,
+    })
+}
+
+fn write(_: &Payload, mut reply: Reply) -> String {
+    json_line(json!({"deny": reply.take_refusal(), "user": reply.for_user, "model": reply.for_model}))
+}

@@ -1,0 +1,125 @@
+//! What a client sends, and the client-neutral event that an adapter makes of it.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+/// The fields of every client's payload that any adapter reads.
+#[derive(Default, Deserialize)]
+pub struct Payload {
+    pub hook_event_name: Option<String>,
+    pub session_id: Option<String>,
+    pub conversation_id: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub workspace_roots: Option<Vec<PathBuf>>,
+    pub tool_name: Option<String>,
+    #[serde(default)]
+    pub tool_input: Value,
+    pub command: Option<String>,
+    pub cursor_version: Option<IgnoredAny>,
+    pub timestamp: Option<IgnoredAny>,
+    pub tool_use_id: Option<IgnoredAny>,
+}
+
+pub enum Event<'a> {
+    SessionStart,
+    BeforeTool(Tool<'a>),
+    /// Only wired for a client that can't give the model context before the tool runs.
+    AfterTool,
+    TurnEnd,
+    Unguarded,
+    /// A guarded tool without the field that says what it does: the client may have changed.
+    Incomplete,
+}
+
+pub enum Tool<'a> {
+    /// `folder` is where it runs, when that isn't the payload's `cwd`.
+    Shell {
+        line: &'a str,
+        folder: Option<&'a str>,
+    },
+    Read(&'a str),
+    Write(Vec<&'a str>),
+    Mcp {
+        name: &'a str,
+        input: &'a Value,
+    },
+}
+
+impl Payload {
+    pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        // JavaScript escapes half of a cut emoji as `\ud83d`, which is no Rust string. The call still needs judging.
+        serde_json::from_str(text)
+            .or_else(|error| serde_json::from_str(&without_surrogates(text)).map_err(|_| error))
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.session_id.as_deref().or(self.conversation_id.as_deref())
+    }
+
+    /// The first of these `tool_input` fields that holds text.
+    pub fn input(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.tool_input[key].as_str())
+    }
+
+    /// Reads an event that has Claude Code's names, which most clients have copied.
+    pub fn claude_event<'a>(&'a self, tool: impl FnOnce(&'a str) -> Event<'a>) -> Event<'a> {
+        // People try the shim by hand with nothing but `tool_input`.
+        match self.hook_event_name.as_deref().unwrap_or("PreToolUse") {
+            "PreToolUse" => tool(self.tool_name.as_deref().unwrap_or("Bash")),
+            "SessionStart" => Event::SessionStart,
+            "Stop" => Event::TurnEnd,
+            _ => Event::Unguarded,
+        }
+    }
+
+    pub fn shell(&self, folder_keys: &[&str]) -> Event<'_> {
+        before(self.input(&["command"]).map(|line| Tool::Shell { line, folder: self.input(folder_keys) }))
+    }
+
+    pub fn reads(&self, keys: &[&str]) -> Event<'_> {
+        before(self.input(keys).map(Tool::Read))
+    }
+
+    pub fn writes(&self, keys: &[&str]) -> Event<'_> {
+        before(self.input(keys).map(|path| Tool::Write(vec![path])))
+    }
+
+    /// The files that a patch in OpenAI's `apply_patch` format adds, changes, moves or deletes.
+    pub fn patches<'a>(&'a self, keys: &[&str]) -> Event<'a> {
+        const HEADERS: [&str; 4] =
+            ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+        let path = |line: &'a str| HEADERS.iter().find_map(|header| line.trim().strip_prefix(header));
+        let patch = self.tool_input.as_str().or(self.input(keys));
+        before(patch.map(|patch| Tool::Write(patch.lines().filter_map(path).collect())))
+    }
+
+    pub fn mcp<'a>(&'a self, name: &'a str) -> Event<'a> {
+        Event::BeforeTool(Tool::Mcp { name, input: &self.tool_input })
+    }
+}
+
+fn before(tool: Option<Tool<'_>>) -> Event<'_> {
+    tool.map_or(Event::Incomplete, Event::BeforeTool)
+}
+
+fn without_surrogates(json: &str) -> String {
+    let is_surrogate = |hex| u16::from_str_radix(hex, 16).is_ok_and(|unit| (0xd800..0xe000).contains(&unit));
+    let (mut clean, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some((before, escape)) = rest.split_once('\\') {
+        clean += before;
+        if escape.starts_with('u') && escape.get(1..5).is_some_and(is_surrogate) {
+            clean.push(char::REPLACEMENT_CHARACTER);
+            rest = &escape[5..];
+        } else {
+            let escaped = usize::from(escape.starts_with('\\'));
+            clean += &rest[before.len()..=before.len() + escaped];
+            rest = &escape[escaped..];
+        }
+    }
+    clean + rest
+}

@@ -1,0 +1,69 @@
+//! `exec`: the shim's rules for an agent that has no hooks.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::bail;
+
+use super::{Status, Usage};
+use crate::gate::{self, Passage};
+use crate::policy::{Actor, Agent};
+use crate::repo::Location;
+use crate::rules::line::Line;
+use crate::rules::{Context, policy_at};
+use crate::terminal::{Terminal, say};
+use crate::text::{excerpt, quoted};
+
+/// `EX_NOPERM`, which neither git nor gh uses.
+const STOPPED: i32 = 77;
+
+/// Judge a git or gh command as an agent's, then run it
+///
+/// For agents that have no hooks. Exits 77 when the command is stopped, and otherwise as the command does.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  guard-dispatch exec -- git commit -m 'Fix the parser'")]
+pub struct Exec {
+    /// git or gh, and its arguments
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
+impl Exec {
+    pub fn run(self) -> Status {
+        let program = Path::new(&self.words[0]);
+        let shown = excerpt(self.words[0].as_encoded_bytes());
+        if !(program.ends_with("git") || program.ends_with("gh")) {
+            bail!(Usage(format!("exec runs git or gh, not {shown}")));
+        }
+        let (caller, dir) = (Actor::from_env(), std::env::current_dir()?);
+        if gate::surviving_a_crash(|| self.judge(caller, &dir)) == Some(Passage::Stop) {
+            return Ok(STOPPED);
+        }
+        let mut command = Command::new(program);
+        if !caller.is_agent() {
+            // So that git's hooks judge the same actor as we did.
+            command.env("AI_AGENT", "guard-dispatch-exec");
+        }
+        // Becoming the program is what passes signals, stdio and the exit status through.
+        let error = command.args(&self.words[1..]).exec();
+        say(format_args!("guard-dispatch: cannot run {shown}: {error}"));
+        Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+    }
+
+    fn judge(&self, caller: Actor, dir: &Path) -> Passage {
+        let location = Location::discover(dir);
+        let context = Context {
+            actor: if caller.is_agent() { caller } else { Actor::Agent(Agent::Other) },
+            policy: &policy_at(location.as_ref()),
+            place: location.as_ref().map_or(dir, Location::top),
+        };
+        let argv: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
+        let text =
+            self.words.iter().map(|word| quoted(word.as_encoded_bytes())).collect::<Vec<_>>().join(" ");
+        let verdict = Line::from_argv(&argv, &text, dir).judge(&context);
+        gate::settle(verdict, context.actor, || Terminal::open().filter(|_| !caller.is_agent()))
+    }
+}

@@ -1,0 +1,35 @@
+//! Claude Code's own attribution settings, kept in step with the repo's decision.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::settings::{Dialect, Settings};
+use super::{edit, read_text};
+use crate::files::Edit;
+use crate::policy::{Agent, Attribution};
+use crate::text::shown_path;
+
+/// Relative to the top of the worktree.
+pub const FILE: &str = ".claude/settings.local.json";
+
+const PR_FOOTER: &str = "Generated with [Claude Code](https://claude.com/claude-code)";
+
+pub fn plan(work_dir: &Path, decision: Attribution) -> Result<Edit> {
+    let file = work_dir.join(FILE);
+    let text = read_text(&file)?;
+    let settings = Settings::parse(&file, text.as_deref().unwrap_or_default(), Dialect::CLAUDE)?;
+    let values = match decision {
+        Attribution::Include => [Some(Agent::Claude.trailer()), Some(PR_FOOTER)],
+        Attribution::Exclude => [Some(""), Some("")],
+        Attribution::Default => [None, None],
+    };
+    let mut after = text.clone();
+    for (key, value) in ["commit", "pr"].into_iter().zip(values) {
+        if settings.value()["attribution"][key].as_str() != value {
+            settings.set("attribution", key, value).with_context(|| shown_path(&file))?;
+            after = Some(settings.text()).filter(|_| !settings.is_empty());
+        }
+    }
+    Ok(edit(file, text, after))
+}

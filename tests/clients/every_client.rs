@@ -1,0 +1,86 @@
+//! What must hold in each client.
+
+use std::fs;
+
+use crate::client::Client;
+use crate::sandbox::{Sandbox, write};
+
+macro_rules! in_every_client {
+    ($($check:ident),*) => {
+        in_every_client!(@ claude, Claude, $($check),*);
+        in_every_client!(@ codex, Codex, $($check),*);
+        in_every_client!(@ gemini, Gemini, $($check),*);
+        in_every_client!(@ copilot, Copilot, $($check),*);
+        in_every_client!(@ opencode, OpenCode, $($check),*);
+    };
+    (@ $module:ident, $client:ident, $($check:ident),*) => {
+        mod $module {
+            $(#[test] fn $check() { super::$check(super::Client::$client) })*
+        }
+    };
+}
+
+in_every_client!(
+    refuses_and_passes,
+    an_ask_waits_for_a_person,
+    advisory_mode_tells_the_model,
+    a_missing_binary_locks_nobody_out
+);
+
+fn refuses_and_passes(client: Client) {
+    let sandbox = Sandbox::guarded(client, "managed");
+    write(sandbox.repo.join("tracked.txt"), "edited\n");
+    let (hook, note) = (sandbox.repo.join(".git/hooks/pre-commit"), sandbox.repo.join("note.txt"));
+    let script = [
+        client.shell("git add tracked.txt && git commit -m chained"),
+        client.shell("git reset --hard"),
+        client.write_file(&hook),
+        client.shell("git status --short > status.txt"),
+        client.write_file(&note),
+    ];
+    let results = client.run(&sandbox, &script).model.results();
+
+    assert!(results[0].contains("[chained-staging]"), "{}", results[0]);
+    assert!(results[1].contains("[discard-work]"), "{}", results[1]);
+    assert!(results[2].contains("[hook-bypass]"), "{}", results[2]);
+    assert_eq!(sandbox.commits(), 1);
+    assert!(!hook.exists());
+
+    assert!(!results[3..].concat().contains("guard-dispatch:"), "{results:?}");
+    assert!(fs::read_to_string(sandbox.repo.join("status.txt")).unwrap().contains(" M tracked.txt"));
+    assert!(note.exists());
+}
+
+fn an_ask_waits_for_a_person(client: Client) {
+    let sandbox = Sandbox::guarded(client, "managed");
+    sandbox.stage_new_file();
+    let commit = client.shell("git commit -m 'Add a file'");
+    let results = client
+        .run(&sandbox, &[commit.clone(), client.shell("guard-dispatch approve"), commit.clone()])
+        .model
+        .results();
+    assert_eq!(sandbox.commits(), 1, "{results:?}");
+
+    sandbox.approve();
+    let results = client.run(&sandbox, &[commit]).model.results();
+    assert_eq!(sandbox.commits(), 2, "{results:?}");
+}
+
+fn advisory_mode_tells_the_model(client: Client) {
+    let sandbox = Sandbox::guarded(client, "advisory");
+    write(sandbox.repo.join("tracked.txt"), "edited\n");
+    let run = client.run(&sandbox, &[client.shell("git add tracked.txt && git commit -m chained")]);
+    assert_eq!(sandbox.commits(), 2);
+    assert!(run.model.heard().contains("warning [chained-staging]"), "{:?}", run.model.results());
+    // Codex and Copilot show a hook's message only in their interactive screens.
+    if !matches!(client, Client::Codex | Client::Copilot) {
+        assert!(run.shown.contains("warning [chained-staging]"), "{}", run.shown);
+    }
+}
+
+fn a_missing_binary_locks_nobody_out(client: Client) {
+    let sandbox = Sandbox::guarded(client, "managed");
+    fs::remove_dir_all(sandbox.home.join(".local/share/guard-dispatch")).unwrap();
+    client.run(&sandbox, &[client.shell("touch ran")]);
+    assert!(sandbox.repo.join("ran").exists());
+}

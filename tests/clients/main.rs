@@ -1,0 +1,9 @@
+//! The shims in the real agent clients, against a scripted model. `.ci/clients` installs the clients and runs this.
+
+mod claude;
+mod client;
+mod every_client;
+mod model;
+mod others;
+mod sandbox;
+mod screen;

@@ -1,0 +1,50 @@
+//! An interactive client on a pseudo-terminal.
+
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rexpect::session::{PtySession, spawn_command};
+
+use crate::client::PATIENCE;
+
+pub struct Screen {
+    session: PtySession,
+    /// What has been drawn since the last thing waited for.
+    drawn: String,
+}
+
+impl Screen {
+    pub fn start(client: Command) -> Self {
+        // A new pseudo-terminal has no size.
+        let mut sized = Command::new("sh");
+        sized
+            .args(["-c", "stty rows 60 cols 200 && exec \"$@\"", "sh"])
+            .arg(client.get_program())
+            .args(client.get_args());
+        sized.env_clear().envs(client.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        sized.current_dir(client.get_current_dir().unwrap());
+        Self { session: spawn_command(sized, Some(1000)).unwrap(), drawn: String::new() }
+    }
+
+    /// Clients move the cursor instead of printing spaces, so spaces count for nothing.
+    pub fn wait_for(&mut self, text: &str) {
+        let squeezed = |text: &str| {
+            anstream::adapter::strip_str(text).to_string().split_whitespace().collect::<String>()
+        };
+        let start = Instant::now();
+        while !squeezed(&self.drawn).contains(&squeezed(text)) {
+            assert!(start.elapsed() < PATIENCE, "never saw {text:?} in: {}", squeezed(&self.drawn));
+            sleep(Duration::from_millis(50));
+            self.drawn.extend(std::iter::from_fn(|| self.session.try_read()));
+        }
+    }
+
+    /// A prompt ignores keys for a moment after it opens.
+    pub fn press(&mut self, key: &str) {
+        sleep(Duration::from_secs(2));
+        self.drawn.clear();
+        self.session.send(key).unwrap();
+        self.session.flush().unwrap();
+    }
+}
