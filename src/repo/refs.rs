@@ -61,6 +61,9 @@ impl Repo {
                 .ok()
                 .map(|at| refs[at].id));
         }
+        if gix::validate::reference::name(name.as_bstr()).is_err() {
+            return Ok(None);
+        }
         let found = self.gix.refs.try_find(name.as_bstr())?.filter(|found| found.name.as_bstr() == name);
         Ok(found.and_then(|found| found.target.try_id().map(Id::from)))
     }

@@ -171,11 +171,10 @@ impl<'a> Push<'a> {
         )
     }
 
-    /// Ties a yes to this remote, this ref and this commit.
-    pub fn subject(&self, update: &Update) -> Vec<u8> {
+    /// Ties a yes to this remote, this ref and, where it matters to the rule, the commit that is sent or lost.
+    pub fn subject(&self, update: &Update, commit: Option<Id>) -> Vec<u8> {
         let place = self.remote.urls.first().map_or("", String::as_str);
-        let commit = update.new.or(update.old).map(|id| id.to_string()).unwrap_or_default();
-        [place.as_bytes(), &update.target, commit.as_bytes()].join(&b' ')
+        [place.as_bytes(), &update.target, commit.as_ref().map_or(&[], |id| id.as_bytes())].join(&b' ')
     }
 }
 

@@ -141,6 +141,7 @@ impl<'a> Line<'a> {
 
     fn findings(&self, context: &Context) -> Verdict {
         let mut verdict = super::judge(&Event::Line(self), context);
+        verdict.merge(super::foresight::judge(self, context));
         let mut ask = |label, message: String| {
             verdict.merge(context.ask(label, Finding { single_use: true, ..Finding::new(message, "") }));
         };

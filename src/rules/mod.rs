@@ -2,6 +2,7 @@
 
 pub mod branch_command;
 pub mod events;
+mod foresight;
 pub mod line;
 pub mod trailers;
 mod verdict;

@@ -21,7 +21,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for update in push.published_updates().filter(|update| push.is_protected(update, context.policy)) {
         let (branch, remote) = (shown(update.short_target()), push.remote_name());
-        let finding = if update.new.is_none() && update.old.is_some() {
+        let finding = if update.new.is_none() {
             Finding::new(format!("This push would delete {branch} on {remote}, which others build on."), "")
         } else if push.rewrites(update)? {
             let message = format!("This push would rewrite {branch} on {remote}, which others build on. {}", push.cost_of(update)?);
@@ -29,7 +29,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         } else {
             continue;
         };
-        findings.push(finding.about([push.subject(update)]));
+        findings.push(finding.about([push.subject(update, update.old)]));
     }
     Ok(findings)
 }

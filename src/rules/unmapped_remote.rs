@@ -31,5 +31,5 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         excerpt(address.to_string())
     );
     let remedy = email.map(|email| format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email)));
-    Ok(vec![Finding::new(message, remedy.unwrap_or_default()).about(sent.iter().map(|update| push.subject(update)))])
+    Ok(vec![Finding::new(message, remedy.unwrap_or_default()).about(sent.iter().map(|update| push.subject(update, None)))])
 }
