@@ -44,6 +44,11 @@ pub fn os_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
+/// A setting as git sees it outside any repository.
+pub fn global_config(key: &str) -> Option<BString> {
+    gix::config::File::from_globals().ok()?.string(key)
+}
+
 impl Repo {
     pub fn open(location: Location) -> Result<Self> {
         Self::open_with(location, inherited_overrides())

@@ -1,4 +1,4 @@
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::line::shown_call;
 use super::{Context, Event, Finding, Layer, Rule};
@@ -23,14 +23,14 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let Event::Line(line) = event else { return Ok(Vec::new()) };
     let mut lists = context.policy.commands().to_vec();
     lists.retain(|list| *list != Commands::default());
-    Ok(lists.iter().flat_map(|list| line.check_calls(|_, call| judge(call, list))).collect())
+    Ok(lists.iter().flat_map(|list| line.check_calls(|_, call| Ok(judge(call, list)))).collect())
 }
 
-fn judge(call: &Call, list: &Commands) -> Result<Option<Finding>> {
+fn judge(call: &Call, list: &Commands) -> Option<Finding> {
     let (words, typed) = match (call.git(), call.gh()) {
         (Some(git), _) => (&git.words, &git.typed_words),
         (_, Some(gh)) => (&gh.words, &gh.words),
-        _ => return Ok(None),
+        _ => return None,
     };
     let spellings = [words, typed, &call.args].map(|words| {
         let words = words.iter().map(Word::to_string);
@@ -46,12 +46,10 @@ fn judge(call: &Call, list: &Commands) -> Result<Option<Finding>> {
     } else if let Some(level) = list.unlisted.filter(|&level| level > Level::Off && listed_in(&list.allow).is_none()) {
         (level, "is not under `allow`".to_owned())
     } else {
-        let restricts = [&list.deny, &list.ask].into_iter().flatten().flatten().any(|pattern| pattern.starts_with(&call.program));
-        ensure!(!restricts || words.first().is_none_or(Word::is_known), "{} may match a listed command", shown_call(call));
-        return Ok(None);
+        return None;
     };
     let message = format!("{} {reason} in the config's [commands].", shown_call(call));
-    Ok(Some(Finding::new(message, "guard-dispatch config").at_most(level)))
+    Some(Finding::new(message, "guard-dispatch config").at_most(level))
 }
 
 fn matches(pattern: &str, call: &str) -> bool {

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
@@ -28,7 +29,7 @@ const MOST_LOOKS: usize = 100;
 
 fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Event::Line(line) = event else { return Ok(Vec::new()) };
-    let mut looks = 0;
+    let mut looked_at = HashSet::new();
     Ok(line.check_calls(|_, call| {
         let Some(git) = call.git().filter(|git| !git.is_rehearsal()) else { return Ok(None) };
         let refuse = |cost: &str, steps: &str| {
@@ -43,8 +44,10 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         if target.is_everything(git) {
             return refuse("would overwrite every uncommitted change under it, with no way back.", &set_aside);
         }
-        looks += 1;
-        match target.losses(line, git, looks) {
+        if !looked_at.insert(format!("{:?} {:?}", git.repo_dir(), git.words)) {
+            return Ok(None);
+        }
+        match target.losses(line, git, looked_at.len()) {
             Ok(lost) if lost.is_empty() => Ok(None),
             Ok(lost) => {
                 let files = listed(lost.iter().map(|file| shown(&file.path)));

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::{Context as _, Result};
 
 use super::{Context, Decision, Event, Finding, Verdict, cannot_tell};
-use crate::repo::{Location, Repo};
+use crate::repo::{Location, Repo, global_config};
 use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
 use crate::text::{digest, excerpt, quoted};
 
@@ -45,7 +45,9 @@ impl Repos {
     }
 
     fn alias(&self, dir: &Path, name: &str) -> Option<String> {
-        Some(self.open(dir, Vec::new()).ok()??.config(format!("alias.{name}"))?.to_string())
+        let key = format!("alias.{name}");
+        let repo = self.open(dir, Vec::new()).ok().flatten();
+        repo.map_or_else(|| global_config(&key), |repo| repo.config(&key)).map(|value| value.to_string())
     }
 }
 
@@ -159,6 +161,13 @@ impl<'a> Line<'a> {
     fn doubt(&self) -> Option<String> {
         if let Some(reason) = self.unsure.as_ref().filter(|_| mentions_guarded(self.text)) {
             return Some(excerpt(reason));
+        }
+        let lacks_verb = |call: &Call| {
+            let words = call.git().map(|git| &git.words).or(call.gh().map(|gh| &gh.words));
+            words.and_then(|words| words.first()).is_some_and(|verb| !verb.is_known())
+        };
+        if let Some(call) = self.calls.iter().find(|call| lacks_verb(call)) {
+            return Some(format!("the verb of {} is only known when the line runs", shown_call(call)));
         }
         let mut unnamed = self.calls.iter().filter(|call| call.program.is_empty() && !call.name.is_known());
         let is_in_variable =

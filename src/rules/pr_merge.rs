@@ -71,3 +71,30 @@ fn remedy(gh: &Gh) -> String {
         None => "gh pr status".to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::is_merge_tool;
+
+    #[test]
+    fn merge_tools_are_known_in_each_client_s_spelling() {
+        for name in [
+            "mcp__github__merge_pull_request",
+            "github-mcp-server-merge_pull_request",
+            "mcp_github_merge_pull_request",
+            "mcp__gh__mergePullRequest",
+            "mcp__github__enable_pr_auto_merge",
+        ] {
+            assert!(is_merge_tool(name), "{name}");
+        }
+        for name in [
+            "mcp__github__pull_request_read",
+            "mcp__github__update_pull_request_branch",
+            "mcp__github__disable_pr_auto_merge",
+            "mcp__gitlab__get_merge_request",
+            "mcp__sheets__merge_cells",
+        ] {
+            assert!(!is_merge_tool(name), "{name}");
+        }
+    }
+}

@@ -4,6 +4,7 @@
 
 mod builtins;
 mod call;
+mod compound;
 mod expand;
 mod fields;
 mod gh;

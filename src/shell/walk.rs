@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
 
-use shuck_ast::{
-    BinaryOp, Command, CompoundCommand, ForCommand, IfCommand, Span, Stmt, StmtSeq, StmtTerminator,
-};
+use shuck_ast::{BinaryOp, Command, Span, Stmt, StmtSeq, StmtTerminator};
 
 use super::parse::{Failure, parse};
 use super::scope::Scope;
@@ -15,8 +12,6 @@ use super::{Launch, Limit, Line, MAX_NESTING, Start, Word};
 /// Reading may handle this many times the line's length, on top of [`ALLOWANCE`].
 pub(super) const GROWTH: usize = 32;
 const ALLOWANCE: usize = 2 << 20;
-/// A loop over more words than this is read once, with its variable unknown.
-const MAX_UNROLLED: usize = 64;
 
 pub(super) struct Walker<'a> {
     pub start: Start<'a>,
@@ -68,6 +63,11 @@ impl<'a> Walker<'a> {
         self.line.limit.is_none()
     }
 
+    /// Whether there is room for work that only adds precision.
+    pub fn has_spare_fuel(&self) -> bool {
+        self.fuel > ALLOWANCE * 3 / 4
+    }
+
     pub fn doubt(&mut self, reason: &str) {
         self.line.unsure.get_or_insert_with(|| reason.to_owned());
     }
@@ -106,20 +106,13 @@ impl<'a> Walker<'a> {
     }
 
     /// Runs code that may be skipped.
-    fn perhaps(&mut self, inside: impl FnOnce(&mut Self)) {
+    pub fn perhaps(&mut self, inside: impl FnOnce(&mut Self)) {
         let before = self.scope.clone();
         let printed = self.output.take();
         inside(self);
         self.output = printed;
         self.print(&Word::unknown());
         self.scope.doubt_changes_since(&before);
-    }
-
-    fn looping(&mut self, inside: impl FnOnce(&mut Self)) {
-        let outer = self.loop_id;
-        self.loop_id.get_or_insert(self.line.calls.len());
-        self.nested(inside);
-        self.loop_id = outer;
     }
 
     pub fn script(&mut self, text: &str) {
@@ -147,7 +140,7 @@ impl<'a> Walker<'a> {
         })
     }
 
-    fn sequence(&mut self, sequence: &StmtSeq, source: &str) {
+    pub fn sequence(&mut self, sequence: &StmtSeq, source: &str) {
         for statement in sequence.iter() {
             if matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
                 self.forked(|walker| walker.statement(statement, source));
@@ -157,7 +150,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn statement(&mut self, statement: &Stmt, source: &str) {
+    pub fn statement(&mut self, statement: &Stmt, source: &str) {
         if !self.spend(1) {
             return;
         }
@@ -206,88 +199,6 @@ impl<'a> Walker<'a> {
                 walker.stdin = Some(printed.with_sources(first..walker.line.calls.len()));
             }
             walker.statement(last, source);
-        });
-    }
-
-    fn compound(&mut self, compound: &CompoundCommand, source: &str) {
-        match compound {
-            CompoundCommand::Subshell(body) => {
-                self.forked(|walker| {
-                    walker.launched(Launch::Subshell, |walker| walker.sequence(body, source))
-                });
-            }
-            CompoundCommand::BraceGroup(body) => {
-                self.launched(Launch::Group, |walker| walker.sequence(body, source))
-            }
-            CompoundCommand::If(command) => self.nested(|walker| walker.branches(command, source)),
-            CompoundCommand::Case(command) => self.nested(|walker| {
-                walker.single(&command.word, source);
-                for case in &command.cases {
-                    case.patterns.iter().for_each(|pattern| walker.substitutions_at(pattern.span, source));
-                    walker.perhaps(|walker| walker.sequence(&case.body, source));
-                }
-            }),
-            CompoundCommand::For(command) => self.for_loop(command, source),
-            CompoundCommand::Select(command) => {
-                let choice = Word::join(&self.words(&command.words, source)).forgotten();
-                self.each(command.variable.as_str(), &[choice], &command.body, source);
-            }
-            CompoundCommand::While(command) => self.repeat(&[&command.condition, &command.body], source),
-            CompoundCommand::Until(command) => self.repeat(&[&command.condition, &command.body], source),
-            CompoundCommand::ArithmeticFor(command) => {
-                self.arithmetic(command.left_paren_span.merge(command.right_paren_span), source);
-                self.repeat(&[&command.body], source);
-            }
-            CompoundCommand::Arithmetic(command) => self.arithmetic(command.span, source),
-            CompoundCommand::Conditional(command) => self.substitutions_at(command.span, source),
-            CompoundCommand::Time(command) => {
-                if let Some(timed) = &command.command {
-                    self.launched(Launch::Wrapper, |walker| walker.statement(timed, source));
-                }
-            }
-            CompoundCommand::Coproc(command) => self.forked(|walker| {
-                walker.launched(Launch::Subshell, |walker| walker.statement(&command.body, source));
-            }),
-            CompoundCommand::Foreach(_) | CompoundCommand::Repeat(_) | CompoundCommand::Always(_) => {
-                self.doubt("zsh syntax")
-            }
-        }
-    }
-
-    fn branches(&mut self, command: &IfCommand, source: &str) {
-        self.sequence(&command.condition, source);
-        self.perhaps(|walker| walker.sequence(&command.then_branch, source));
-        for (condition, branch) in &command.elif_branches {
-            self.perhaps(|walker| [condition, branch].iter().for_each(|part| walker.sequence(part, source)));
-        }
-        if let Some(branch) = &command.else_branch {
-            self.perhaps(|walker| walker.sequence(branch, source));
-        }
-    }
-
-    fn repeat(&mut self, parts: &[&StmtSeq], source: &str) {
-        self.looping(|walker| {
-            walker.perhaps(|walker| parts.iter().for_each(|part| walker.sequence(part, source)))
-        });
-    }
-
-    fn for_loop(&mut self, command: &ForCommand, source: &str) {
-        let words: Rc<[Word]> = match &command.words {
-            Some(words) => self.words(words, source).into(),
-            None => self.scope.positional.clone().unwrap_or_else(|| [Word::unknown()].into()),
-        };
-        let name = command.targets.first().and_then(|target| target.name.as_ref());
-        self.each(name.map_or("", |name| name.as_str()), &words, &command.body, source);
-    }
-
-    fn each(&mut self, name: &str, words: &[Word], body: &StmtSeq, source: &str) {
-        let unknown = [Word::join(words).forgotten()];
-        let affordable = words.len() <= MAX_UNROLLED && self.fuel > ALLOWANCE * 3 / 4;
-        self.looping(|walker| {
-            for word in if affordable && !words.is_empty() { words } else { &unknown } {
-                walker.scope.assign(name, word.clone());
-                walker.sequence(body, source);
-            }
         });
     }
 }

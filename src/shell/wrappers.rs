@@ -68,13 +68,15 @@ pub(super) fn by_program(program: &str) -> Option<Wrapper> {
         "flock" => Wrapper { own_operands: 1, ..with("w,wait,timeout= E,conflict-exit-code= c,command=") },
         "watch" => Wrapper { joins_words: true, ..with("n,interval= d,differences? q,equexit=") },
         "script" => Wrapper { own_operands: 1, ..with("c,command= O,log-out= T,log-timing=") },
+        "gosu" | "su-exec" => Wrapper { own_operands: 1, ..with("") },
+        "systemd-run" => with("u,unit= p,property= E,setenv= working-directory,chdir="),
         "caffeinate" => with("t= w="),
         "strace" | "ltrace" => with("o,output= e= p= s= u= E= P="),
         "xvfb-run" => with("n,server-num= s,server-args= f,auth-file= e,error-file= w,wait="),
         "sshpass" => with("p= f= d= P="),
         "npx" | "bunx" => with("p,package= c,call,command="),
         "rtk" | "setsid" | "unbuffer" | "chronic" | "busybox" | "fakeroot" | "proxychains"
-        | "proxychains4" | "torsocks" | "cross-env" | "xcrun" | "arch" | "winpty" => with(""),
+        | "proxychains4" | "torsocks" | "cross-env" | "xcrun" | "arch" | "unshare" | "entr" => with(""),
         _ => return None,
     })
 }

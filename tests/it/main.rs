@@ -3,6 +3,7 @@
 mod agent_install;
 mod attribution;
 mod branches;
+mod check;
 mod config;
 mod corpus;
 mod formats;

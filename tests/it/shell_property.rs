@@ -92,6 +92,7 @@ const WRAPPINGS: &[&str] = &[
     "bash <<'@E'\n@\n@E\n:",
     "cat <<\\@E | bash\n@\n@E\n:",
     ": <<@E\ntext $( @\n) text\n@E\n:",
+    "bash <<@E\n@b\n@E\n:",
     "source <(echo @1)",
     "if true\nthen @\nfi",
     "if false\nthen :\nelse @\nfi",
@@ -228,7 +229,7 @@ fn reports_exactly_the_calls_that_bash_makes_or_is_unsure() {
             prop_assert!(reported.iter().any(|call| describes(call, record)), "missed {record:?}");
         }
         // Old versions of bash reject some valid lines, and then run less than was reported.
-        if !String::from_utf8_lossy(&ran.stderr).contains("bash: ") {
+        if !String::from_utf8_lossy(&ran.stderr).contains("syntax error") {
             for call in reported {
                 prop_assert!(made.iter().any(|record| describes(call, record)), "invented {:?}", call.args);
             }

@@ -1,0 +1,102 @@
+//! Groups, branches and loops.
+
+use std::rc::Rc;
+
+use shuck_ast::{CompoundCommand, ForCommand, IfCommand, StmtSeq};
+
+use super::walk::Walker;
+use super::{Launch, Word};
+
+/// A loop over more words than this is read once, with its variable unknown.
+const MAX_UNROLLED: usize = 64;
+
+impl Walker<'_> {
+    pub fn compound(&mut self, compound: &CompoundCommand, source: &str) {
+        match compound {
+            CompoundCommand::Subshell(body) => {
+                self.forked(|walker| {
+                    walker.launched(Launch::Subshell, |walker| walker.sequence(body, source))
+                });
+            }
+            CompoundCommand::BraceGroup(body) => {
+                self.launched(Launch::Group, |walker| walker.sequence(body, source))
+            }
+            CompoundCommand::If(command) => self.nested(|walker| walker.branches(command, source)),
+            CompoundCommand::Case(command) => self.nested(|walker| {
+                walker.single(&command.word, source);
+                for case in &command.cases {
+                    case.patterns.iter().for_each(|pattern| walker.substitutions_at(pattern.span, source));
+                    walker.perhaps(|walker| walker.sequence(&case.body, source));
+                }
+            }),
+            CompoundCommand::For(command) => self.for_loop(command, source),
+            CompoundCommand::Select(command) => {
+                let choice = Word::join(&self.words(&command.words, source)).forgotten();
+                self.each(command.variable.as_str(), &[choice], &command.body, source);
+            }
+            CompoundCommand::While(command) => self.repeat(&[&command.condition, &command.body], source),
+            CompoundCommand::Until(command) => self.repeat(&[&command.condition, &command.body], source),
+            CompoundCommand::ArithmeticFor(command) => {
+                self.arithmetic(command.left_paren_span.merge(command.right_paren_span), source);
+                self.repeat(&[&command.body], source);
+            }
+            CompoundCommand::Arithmetic(command) => self.arithmetic(command.span, source),
+            CompoundCommand::Conditional(command) => self.substitutions_at(command.span, source),
+            CompoundCommand::Time(command) => {
+                if let Some(timed) = &command.command {
+                    self.launched(Launch::Wrapper, |walker| walker.statement(timed, source));
+                }
+            }
+            CompoundCommand::Coproc(command) => self.forked(|walker| {
+                walker.launched(Launch::Subshell, |walker| walker.statement(&command.body, source));
+            }),
+            CompoundCommand::Foreach(_) | CompoundCommand::Repeat(_) | CompoundCommand::Always(_) => {
+                self.doubt("zsh syntax")
+            }
+        }
+    }
+
+    fn branches(&mut self, command: &IfCommand, source: &str) {
+        self.sequence(&command.condition, source);
+        self.perhaps(|walker| walker.sequence(&command.then_branch, source));
+        for (condition, branch) in &command.elif_branches {
+            self.perhaps(|walker| [condition, branch].iter().for_each(|part| walker.sequence(part, source)));
+        }
+        if let Some(branch) = &command.else_branch {
+            self.perhaps(|walker| walker.sequence(branch, source));
+        }
+    }
+
+    fn looping(&mut self, inside: impl FnOnce(&mut Self)) {
+        let outer = self.loop_id;
+        self.loop_id.get_or_insert(self.line.calls.len());
+        self.nested(inside);
+        self.loop_id = outer;
+    }
+
+    fn repeat(&mut self, parts: &[&StmtSeq], source: &str) {
+        self.looping(|walker| {
+            walker.perhaps(|walker| parts.iter().for_each(|part| walker.sequence(part, source)))
+        });
+    }
+
+    fn for_loop(&mut self, command: &ForCommand, source: &str) {
+        let words: Rc<[Word]> = match &command.words {
+            Some(words) => self.words(words, source).into(),
+            None => self.scope.positional.clone().unwrap_or_else(|| [Word::unknown()].into()),
+        };
+        let name = command.targets.first().and_then(|target| target.name.as_ref());
+        self.each(name.map_or("", |name| name.as_str()), &words, &command.body, source);
+    }
+
+    fn each(&mut self, name: &str, words: &[Word], body: &StmtSeq, source: &str) {
+        let unknown = [Word::join(words).forgotten()];
+        let affordable = words.len() <= MAX_UNROLLED && self.has_spare_fuel();
+        self.looping(|walker| {
+            for word in if affordable && !words.is_empty() { words } else { &unknown } {
+                walker.scope.assign(name, word.clone());
+                walker.sequence(body, source);
+            }
+        });
+    }
+}

@@ -1,0 +1,94 @@
+//! `check`: its interface, its limits, and that the remedies of the shim's rules work.
+
+use serde_json::Value;
+
+use crate::corpus::fixture;
+use crate::support::Sandbox;
+
+fn answer(sandbox: &Sandbox, line: &str) -> Value {
+    serde_json::from_str(&sandbox.run(&["check", "--json", "-"], line).stdout).unwrap()
+}
+
+fn remedy(sandbox: &Sandbox, line: &str) -> String {
+    answer(sandbox, line)["findings"][0]["remedy"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn the_exit_status_tells_the_decision_and_nothing_changes() {
+    let sandbox = fixture(None);
+    let before = sandbox.snapshot();
+    assert_eq!(sandbox.run(&["check", "ls"], "").succeeds().stdout, "");
+    assert_eq!(sandbox.run(&["check", "sudo id"], "").says("[elevation]").code, 3);
+    assert_eq!(
+        sandbox.run(&["check", "sudo id; git restore src"], "").says("src/app.rs").lacks("elevation").code,
+        1
+    );
+    assert_eq!(sandbox.run(&["check"], "").code, 2);
+    assert_eq!(answer(&sandbox, "ls").to_string(), r#"{"decision":"pass","findings":[]}"#);
+    assert_eq!(sandbox.snapshot(), before);
+    assert_eq!(sandbox.ok("ls -A ~"), ".gitconfig");
+}
+
+#[test]
+fn lines_are_judged_outside_any_repository() {
+    let sandbox = Sandbox::empty();
+    sandbox.ok("git config --global alias.wipe 'reset --hard'");
+    sandbox.run(&["check", "git restore a.txt"], "").passes();
+    sandbox.run(&["check", "git reset --hard"], "").is_stopped_by("discard-work");
+    sandbox.run(&["check", "git init new && cd new && git wipe"], "").is_stopped_by("discard-work");
+}
+
+#[test]
+fn long_lines_are_judged_and_limits_are_named() {
+    let sandbox = fixture(None);
+    let heredoc = format!("cat >notes <<'E'\n{}E\n", "git reset --hard\n".repeat(60_000));
+    for harmless in [heredoc, "git restore README.md && ".repeat(2_000)] {
+        assert_eq!(answer(&sandbox, &format!("{harmless}ls"))["decision"], "pass");
+        assert_eq!(answer(&sandbox, &format!("{harmless}git clean -f"))["decision"], "deny");
+    }
+    let nested = format!("{}ls{}", "$(".repeat(50_000), ")".repeat(50_000));
+    assert_eq!(sandbox.run(&["check", "-"], nested).says("64 levels").code, 3);
+    assert_eq!(sandbox.run(&["check", "-"], "a".repeat(5 << 20)).says("4 MiB").code, 3);
+}
+
+#[test]
+fn messages_hold_no_credentials_or_control_characters() {
+    let sandbox = fixture(None);
+    for line in
+        ["git push -f https://me:hunter2@host/a $'\\e[2J'", "sh -c 'git fetch https://me:hunter2@host/a'"]
+    {
+        sandbox.run(&["check", "--json", line], "").says("deny").lacks("hunter2").lacks("\\u001b");
+    }
+}
+
+#[test]
+fn remedies_do_the_job_without_the_loss() {
+    let stashed_edit = "git diff --quiet && git stash show -p | grep -x +edit";
+    let staged_edit = "git diff --cached | grep -x +edit";
+    for (line, proof) in [
+        ("git reset --hard wip", &*format!("test -f only.txt && {stashed_edit}")),
+        ("git checkout -f wip", stashed_edit),
+        ("git checkout .", stashed_edit),
+        ("cd src && git restore app.rs", stashed_edit),
+        ("git restore 'src/*.rs'", stashed_edit),
+        ("git add src && git commit -m x", staged_edit),
+        ("git commit -am x", staged_edit),
+        ("cd src; git commit -m x *.rs", staged_edit),
+        ("(cd src && git add app.rs)", staged_edit),
+        ("sh -c \"git tag -m \\\"it's\n\\\\\\$1\\\" v1\"", "git tag -n2 | grep -F '$1'"),
+        ("git clean -fd", "true"),
+        ("git stash clear", "true"),
+        ("git push -f", "true"),
+        ("git gc --prune=now", "true"),
+        ("rm -rf .git", "true"),
+    ] {
+        let sandbox = fixture(None);
+        sandbox.ok(&remedy(&sandbox, line));
+        sandbox.ok(proof);
+    }
+}
+
+#[test]
+fn a_remedy_that_would_be_refused_gives_way_to_the_rule_s_page() {
+    assert_eq!(remedy(&fixture(None), "sh -c 'git reset --hard'"), "guard-dispatch rules hidden-git");
+}
