@@ -72,13 +72,17 @@ impl Fields {
 
     /// As the value of an assignment, which is neither split nor matched against files.
     pub fn into_single(self, home: &Word) -> Word {
-        let text = unescape(&expand_tilde(&self.text, home).replace(BREAK, " "));
+        let text = unescape(&expand_tilde(&self.text, 0, home).replace(BREAK, " "));
         Word::from(text.as_str()).with_sources(self.sources)
     }
 
     pub fn into_words(self, home: &Word, words: &mut Vec<Word>) {
         for alternative in expand_braces(self.text) {
-            for field in expand_tilde(&alternative, home).split(BREAK).filter(|field| !field.is_empty()) {
+            // `~` also expands after the `=` of a word that looks like an assignment.
+            let name =
+                alternative.split_once('=').filter(|(name, _)| shuck_ast::is_shell_variable_name(name));
+            let at = name.map_or(0, |(name, _)| name.len() + 1);
+            for field in expand_tilde(&alternative, at, home).split(BREAK).filter(|field| !field.is_empty()) {
                 let word = Word::from(unescape(field).as_str()).with_sources(self.sources.clone());
                 words.push(if is_glob(field) { word.with_glob(&field.replace(KEEP, "")) } else { word });
             }
@@ -117,12 +121,7 @@ fn is_glob(field: &str) -> bool {
     })
 }
 
-/// Expands `~` at the start of a word, or after the `=` of one that looks like an assignment.
-fn expand_tilde<'a>(text: &'a str, home: &Word) -> std::borrow::Cow<'a, str> {
-    let at = match text.split_once('=') {
-        Some((name, _)) if shuck_ast::is_shell_variable_name(name) => name.len() + 1,
-        _ => 0,
-    };
+fn expand_tilde<'a>(text: &'a str, at: usize, home: &Word) -> std::borrow::Cow<'a, str> {
     let Some(rest) = text[at..].strip_prefix('~') else { return text.into() };
     let (user, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     let mut expanded = Fields { text: text[..at].to_owned(), sources: 0..0 };

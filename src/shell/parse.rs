@@ -8,7 +8,7 @@ use shuck_parser::parser::{ParseResult, Parser};
 use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::MAX_NESTING;
-use super::skim::{is_too_deep, mask_inner_text};
+use super::skim::{delimiter, heredoc_word, is_too_deep, mask_inner_text};
 
 pub(super) struct Parsed<'a> {
     /// The text that the tree's spans point into.
@@ -80,19 +80,14 @@ fn complains(result: &ParseResult, about: &str) -> bool {
 
 /// bash accepts `EOF)` as the end of both a heredoc and its substitution; the parser needs a newline between.
 fn part_delimiter_from_parenthesis(text: &str) -> Option<String> {
-    let name_len = |text: &str| {
-        text.find(|c: char| c.is_whitespace() || "'\"\\;|&<>()".contains(c)).unwrap_or(text.len())
-    };
-    let delimiters: HashSet<&str> = (text.split("<<").skip(1))
-        .map(|rest| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']))
-        .map(|rest| &rest[..name_len(rest)])
-        .filter(|name| !name.is_empty())
-        .collect();
+    let words = text.split("<<").skip(1).map(heredoc_word);
+    let delimiters: HashSet<String> = words.filter(|word| !word.is_empty()).map(delimiter).collect();
     let mut repaired = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let bare = line.trim_start_matches('\t');
-        let (name, rest) = bare.split_at(name_len(bare));
-        if delimiters.contains(name) && rest.trim_start_matches(' ').starts_with(')') {
+        let (name, rest) = bare.split_at(bare.find(')').unwrap_or(0));
+        let name = name.trim_end_matches(' ');
+        if delimiters.contains(name) {
             repaired.extend([name, "\n", rest]);
         } else {
             repaired.push_str(line);

@@ -25,22 +25,29 @@ pub(super) fn is_too_deep(text: &str) -> bool {
 
 /// Blanks the quotes and brackets that are mere text inside substitutions, keeping every offset. In `<( )`,
 /// `[[ ]]`, `$(( ))` and `${ }` the parser would take them for syntax. The inside of `${ }` is blanked too, since the
-/// parser's time doubles with each level there.
+/// parser's time doubles with each level there, and so are escapes in double quotes, which shift its spans.
 pub(super) fn mask_inner_text(text: &str) -> String {
     let mut masked = text.to_owned();
     _ = skim(text, Vec::new(), &mut |at| {
-        masked.replace_range(at.clone(), &text[at].replace(['\'', '"', '`', '(', ')', '{', '}', '\\'], "_"));
+        masked.replace_range(
+            at.clone(),
+            &text[at].replace(['\'', '"', '`', '(', ')', '{', '}', '\\', '$'], "."),
+        );
     });
     masked
 }
 
-/// Reports the single-quoted text, comments and heredoc bodies inside substitutions, and the inside of `${ }`.
+/// Reports the single-quoted text, comments and heredoc bodies inside substitutions, the inside of backticks
+/// and `${ }`, and escapes in double quotes.
 fn skim(text: &str, mut open: Vec<Open>, found: &mut dyn FnMut(Range<usize>)) -> Result<(), TooDeep> {
     let bytes = text.as_bytes();
     let mut heredocs: Vec<&str> = Vec::new();
     let mut outer_brace = None;
     let (mut at, mut previous) = (0, b' ');
     let end_of = |from: usize, c: char| text[from..].find(c).map_or(text.len(), |len| from + len);
+    let unescaped_end_of = |from: usize, end: char| {
+        unescaped(&text[from..]).find(|&(_, c)| c == end).map_or(text.len(), |(len, _)| from + len)
+    };
     while at < bytes.len() {
         let inside = open.last().copied();
         let quoted = matches!(inside, Some(Open::DoubleQuote | Open::Heredoc));
@@ -53,7 +60,12 @@ fn skim(text: &str, mut open: Vec<Open>, found: &mut dyn FnMut(Range<usize>)) ->
             text.end
         };
         match bytes[at] {
-            b'\\' => at += 1,
+            b'\\' => {
+                if inside == Some(Open::DoubleQuote) && bytes.get(at + 1).is_some_and(u8::is_ascii) {
+                    found(at..at + 2);
+                }
+                at += 1;
+            }
             b'"' if inside == Some(Open::Heredoc) => {}
             b'"' if quoted => _ = open.pop(),
             b'"' => open.push(Open::DoubleQuote),
@@ -73,26 +85,27 @@ fn skim(text: &str, mut open: Vec<Open>, found: &mut dyn FnMut(Range<usize>)) ->
                 }
             }
             b']' if inside == Some(Open::Bracket) => _ = open.pop(),
+            b'`' => {
+                let end = unescaped_end_of(at + 1, '`');
+                found(at + 1..end);
+                at = end;
+            }
             _ if quoted => {}
             b'(' if before == b'(' => open.push(Open::Arithmetic),
             b'(' => open.push(Open::Parenthesis),
-            b'\'' if before == b'$' => {
-                let len = unescaped(&text[at + 1..]).find(|&(_, c)| c == '\'').map(|(len, _)| len);
-                at = skip(at + 1..len.map_or(text.len(), |len| at + 1 + len));
-            }
+            b'\'' if before == b'$' => at = skip(at + 1..unescaped_end_of(at + 1, '\'')),
             b'\'' => at = skip(at + 1..end_of(at + 1, '\'')),
             b'#' if before.is_ascii_whitespace() => at = skip(at..end_of(at, '\n')) - 1,
             b'<' if bytes[at..].starts_with(b"<<<") => at += 2,
             b'<' if bytes[at..].starts_with(b"<<") && !open.contains(&Open::Arithmetic) => {
-                let rest = text[at + 2..].trim_start_matches(['-', ' ']);
-                heredocs.extend(rest.split(|c: char| c.is_whitespace() || ";|&<>()".contains(c)).next());
+                heredocs.push(heredoc_word(&text[at + 2..]));
                 at += 1;
             }
             b'\n' => {
                 for word in heredocs.drain(..) {
-                    let delimiter = word.trim_matches(['\'', '"', '\\']);
+                    let delimiter = delimiter(word);
                     let Some(rest) = text.get(at + 1..) else { break };
-                    let (body, len) = heredoc_body(rest, delimiter);
+                    let (body, len) = heredoc_body(rest, &delimiter);
                     let start = at + 1;
                     if delimiter == word {
                         skim(body, [&open[..], &[Open::Heredoc]].concat(), &mut |inner| {
@@ -115,6 +128,21 @@ fn skim(text: &str, mut open: Vec<Open>, found: &mut dyn FnMut(Range<usize>)) ->
     }
     outer_brace.into_iter().for_each(|(start, _)| found(start..text.len()));
     Ok(())
+}
+
+/// The word after `<<`, with its quotes.
+pub(super) fn heredoc_word(after_operator: &str) -> &str {
+    let text = after_operator.trim_start_matches(['-', ' ']);
+    let mut quoted = false;
+    let is_end = |c: char| {
+        quoted ^= matches!(c, '\'' | '"');
+        c == '\n' || (!quoted && (c.is_whitespace() || ";|&<>()".contains(c)))
+    };
+    text.split(is_end).next().unwrap_or_default()
+}
+
+pub(super) fn delimiter(heredoc_word: &str) -> String {
+    heredoc_word.replace(['\'', '"', '\\'], "")
 }
 
 /// The body, and its length with the closing delimiter.

@@ -65,6 +65,9 @@ const EXPANDING_WORDS: &[&str] = &[
     "a#b",
     "'a'\"b\"c",
     "k=~/d",
+    r#""a \"$HOME\" \$b $(echo c)""#,
+    "\"a \\\n$HOME\\\\${HOME}\"",
+    "a\\ \\\"$HOME\\\n$HOME",
 ];
 
 /// `@` stands for a script, `@1` and `@2` for it in single and double quotes, `@b` for it escaped for backticks,
@@ -174,8 +177,16 @@ fn wrap(wrapping: &str, script: &str) -> String {
 
 fn script() -> impl Strategy<Value = String> {
     let name = select(&["mark", "'mark'", "\\mark", "m\"ar\"k", "\"$HOME\"/mark"][..]);
-    let call = (select(LAUNCHERS), name, prop::collection::vec(word(), 0..4))
-        .prop_map(|(launcher, name, words)| wrap(launcher, &format!("{name} {}", words.join(" "))));
+    let words = prop::collection::vec(word(), 0..4);
+    let call = (select(LAUNCHERS), name, words, prop::option::weighted(0.3, word())).prop_map(
+        |(launcher, name, words, stored)| {
+            let words = words.join(" ");
+            match stored {
+                Some(value) => format!("s={value}\n{}", wrap(launcher, &format!("{name} \"$s\" {words}"))),
+                None => wrap(launcher, &format!("{name} {words}")),
+            }
+        },
+    );
     call.prop_recursive(4, 12, 2, |inner| {
         prop_oneof![
             4 => (select(WRAPPINGS), inner.clone()).prop_map(|(wrapping, script)| wrap(wrapping, &script)),
