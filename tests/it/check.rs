@@ -92,3 +92,16 @@ fn remedies_do_the_job_without_the_loss() {
 fn a_remedy_that_would_be_refused_gives_way_to_the_rule_s_page() {
     assert_eq!(remedy(&fixture(None), "sh -c 'git reset --hard'"), "guard-dispatch rules hidden-git");
 }
+
+#[test]
+fn a_merge_through_an_mcp_tool_is_refused() {
+    let sandbox = fixture(None);
+    let call = |tool: &str| {
+        let payload = serde_json::json!({
+            "hook_event_name": "PreToolUse", "cwd": sandbox.dir, "tool_name": tool, "tool_input": {"pullNumber": 12},
+        });
+        sandbox.run(&["shim", "claude"], payload.to_string())
+    };
+    call("mcp__github__merge_pull_request").says("deny").says("[pr-merge]");
+    call("mcp__github__pull_request_read").passes();
+}
