@@ -16,6 +16,7 @@ pub static CLIENT: Client = Client {
     wiring: Wiring {
         name: "gemini",
         file: |home| folder("GEMINI_CLI_HOME", home.into()).join(".gemini/settings.json"),
+        // Its commands end in `|| true`: Gemini takes a missing binary for a refusal, even of ending the turn.
         definition: Definition::Hooks(
             include_str!("../../shims/gemini.json"),
             Dialect { comments: true, ..Dialect::PLAIN },

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::client::{Client::Claude, DUMMY_KEY};
-use crate::model::{LAST_WORDS, Model};
+use crate::model::Model;
 use crate::sandbox::{Sandbox, stage, write};
 use crate::screen::Screen;
 
@@ -44,7 +44,7 @@ fn a_new_file_commits_on_one_yes() {
     screen.wait_for("[new-file]");
     assert_eq!(sandbox.commits(), 1);
     screen.press("\r");
-    screen.wait_for(LAST_WORDS);
+    screen.wait_for_result(&model);
     assert_eq!(sandbox.commits(), 2, "{:?}", model.results());
 }
 
@@ -85,7 +85,7 @@ fn an_agents_approve_is_put_to_the_person() {
     screen.wait_for(PROMPT);
     screen.wait_for("new.txt");
     screen.press("\r");
-    screen.wait_for(LAST_WORDS);
+    screen.wait_for_result(&model);
     drop(screen);
     Claude.run(&sandbox, &[Claude.shell("./save")]);
     assert_eq!(sandbox.commits(), 2, "{:?}", model.results());
@@ -99,8 +99,8 @@ fn the_users_own_deny_rule_outranks_our_ask() {
         sandbox.repo.join(".claude/settings.json"),
         json!({"permissions": {"deny": ["Bash(git commit:*)"]}}),
     );
-    let (mut screen, _model) = interactive(&sandbox, COMMIT);
-    screen.wait_for(LAST_WORDS);
+    let (mut screen, model) = interactive(&sandbox, COMMIT);
+    screen.wait_for_result(&model);
     assert_eq!(sandbox.commits(), 1);
 }
 

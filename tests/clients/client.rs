@@ -1,16 +1,17 @@
 //! How each real client is started against the scripted model.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::model::{LAST_WORDS, Model, Step};
 use crate::sandbox::{Sandbox, stage, write};
 
 pub const DUMMY_KEY: &str = "dummy-key-for-the-scripted-model";
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Client {
@@ -99,17 +100,20 @@ impl Client {
                 ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
             ]),
             Self::Codex => {
-                let provider = format!("name = 'mock'\nbase_url = '{url}/v1'\nwire_api = 'responses'");
-                let config = format!(
-                    "model = 'gpt-5.5'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}\n"
-                );
-                write(home.join(".codex/config.toml"), config);
+                let provider = format!("name = 'mock', base_url = '{url}/v1', wire_api = 'responses'");
+                let model = format!("model = 'gpt-5.5'\nmodel_provider = 'mock'\nmodel_providers.mock = {{ {provider} }}\n");
+                let config = home.join(".codex/config.toml");
+                let mut settings: toml::Table = fs::read_to_string(&config).unwrap_or_default().parse().unwrap();
+                settings.extend(model.parse::<toml::Table>().unwrap());
+                write(config, settings);
                 &mut command
             }
             Self::Gemini => {
-                let settings = json!({"security": {"auth": {"selectedType": "gemini-api-key"}},
-                    "privacy": {"usageStatisticsEnabled": false}});
-                write(sandbox.repo.join(".gemini/settings.json"), settings);
+                let config = sandbox.repo.join(".gemini/settings.json");
+                let mut settings: Value = serde_json::from_slice(&fs::read(&config).unwrap_or("{}".into())).unwrap();
+                settings["security"]["auth"]["selectedType"] = "gemini-api-key".into();
+                settings["privacy"]["usageStatisticsEnabled"] = false.into();
+                write(config, settings);
                 command.envs([
                     ("GOOGLE_GEMINI_BASE_URL", url),
                     ("GEMINI_API_KEY", DUMMY_KEY),

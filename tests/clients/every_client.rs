@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::client::Client;
+use crate::mcp::a_merge_through_mcp_is_refused;
 use crate::sandbox::{Sandbox, write};
 
 macro_rules! in_every_client {
@@ -24,7 +25,8 @@ in_every_client!(
     refuses_and_passes,
     an_ask_waits_for_a_person,
     advisory_mode_tells_the_model,
-    a_missing_binary_locks_nobody_out
+    a_missing_binary_locks_nobody_out,
+    a_merge_through_mcp_is_refused
 );
 
 fn refuses_and_passes(client: Client) {
@@ -80,7 +82,7 @@ fn advisory_mode_tells_the_model(client: Client) {
 
 fn a_missing_binary_locks_nobody_out(client: Client) {
     let sandbox = Sandbox::guarded(client, "managed");
-    fs::remove_dir_all(sandbox.home.join(".local/share/guard-dispatch")).unwrap();
+    fs::remove_file(sandbox.home.join(".local/share/guard-dispatch/bin/guard-dispatch")).unwrap();
     client.run(&sandbox, &[client.shell("touch ran")]);
     assert!(sandbox.repo.join("ran").exists());
 }

@@ -3,6 +3,7 @@
 mod claude;
 mod client;
 mod every_client;
+mod mcp;
 mod model;
 mod others;
 mod sandbox;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::client::Client::{Codex, Copilot, Gemini};
 use crate::client::PATIENCE;
-use crate::model::{LAST_WORDS, Model};
+use crate::model::Model;
 use crate::sandbox::{Sandbox, write};
 use crate::screen::Screen;
 
@@ -48,7 +48,7 @@ fn copilot_commits_a_new_file_on_one_yes() {
     screen.wait_for("[new-file]");
     assert_eq!(sandbox.commits(), 1);
     screen.press("\r");
-    screen.wait_for(LAST_WORDS);
+    screen.wait_for_result(&model);
     assert_eq!(sandbox.commits(), 2, "{:?}", model.results());
 }
 

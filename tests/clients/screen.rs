@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use rexpect::session::{PtySession, spawn_command};
 
 use crate::client::PATIENCE;
+use crate::model::Model;
 
 pub struct Screen {
     session: PtySession,
-    /// What has been drawn since the last thing waited for.
+    /// What has been drawn since the last key.
     drawn: String,
 }
 
@@ -27,16 +28,21 @@ impl Screen {
         Self { session: spawn_command(sized, Some(1000)).unwrap(), drawn: String::new() }
     }
 
-    /// Clients move the cursor instead of printing spaces, so spaces count for nothing.
     pub fn wait_for(&mut self, text: &str) {
-        let squeezed = |text: &str| {
-            anstream::adapter::strip_str(text).to_string().split_whitespace().collect::<String>()
-        };
+        self.wait_until(text, |drawn| drawn.contains(&squeezed(text)));
+    }
+
+    /// Until the client has told the model how its tool call ended.
+    pub fn wait_for_result(&mut self, model: &Model) {
+        self.wait_until("a tool's result", |_| !model.results().is_empty());
+    }
+
+    fn wait_until(&mut self, what: &str, is_there: impl Fn(&str) -> bool) {
         let start = Instant::now();
-        while !squeezed(&self.drawn).contains(&squeezed(text)) {
-            assert!(start.elapsed() < PATIENCE, "never saw {text:?} in: {}", squeezed(&self.drawn));
+        while !is_there(&squeezed(&self.drawn)) {
+            assert!(start.elapsed() < PATIENCE, "waited in vain for {what}: {}", squeezed(&self.drawn));
             sleep(Duration::from_millis(50));
-            self.drawn.extend(std::iter::from_fn(|| self.session.try_read()));
+            self.drawn.extend(std::iter::from_fn(|| self.session.try_read()).filter(char::is_ascii));
         }
     }
 
@@ -47,4 +53,9 @@ impl Screen {
         self.session.send(key).unwrap();
         self.session.flush().unwrap();
     }
+}
+
+/// Clients move the cursor instead of printing spaces, so spaces count for nothing.
+fn squeezed(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string().split_whitespace().collect()
 }
