@@ -2,12 +2,17 @@
 
 mod approve;
 mod attribution;
+mod audit;
 mod check;
+mod config;
 mod exec;
 mod identity;
 mod install;
+mod log;
+mod manuals;
 mod repair;
 mod restore;
+mod rules;
 
 use std::ffi::OsString;
 
@@ -54,12 +59,20 @@ enum Command {
     #[command(subcommand)]
     Identity(identity::IdentityCommand),
     Attribution(attribution::SetAttribution),
+    Audit(audit::Audit),
+    Rules(rules::Rules),
+    Config(config::Config),
+    Log(log::Log),
+    Completions(manuals::Completions),
+    Man(manuals::Man),
 }
 
 /// The process's exit status.
 type Status = Result<i32>;
 
 pub fn run(args: Vec<OsString>) -> i32 {
+    // SAFETY: installs no handler. A closed pipe then ends us quietly, whatever the caller had set.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let status = match Cli::parse_from(args).command {
         Command::Install(command) => command.run(),
         Command::Uninstall(command) => command.run(),
@@ -72,6 +85,12 @@ pub fn run(args: Vec<OsString>) -> i32 {
         Command::Repair(command) => command.run(),
         Command::Identity(command) => command.run(),
         Command::Attribution(command) => command.run(),
+        Command::Audit(command) => command.run(),
+        Command::Rules(command) => command.run(),
+        Command::Config(command) => command.run(),
+        Command::Log(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     };
     status.unwrap_or_else(|error| {
         say(format_args!("{BAD}guard-dispatch: error:{BAD:#} {error:#}"));

@@ -1,5 +1,7 @@
 //! Commits, and which of them lead to which.
 
+use std::ffi::OsStr;
+
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
@@ -70,6 +72,18 @@ impl Repo {
             gix::object::Kind::Tag => Some(self.gix.find_object(id).ok()?.peel_to_commit().ok()?.id),
             _ => None,
         }
+    }
+
+    /// What `git log RANGE` lists.
+    pub fn commits_in(&self, range: &OsStr) -> Result<Vec<Id>> {
+        let listed =
+            self.ask_git(["rev-list".as_ref(), "--end-of-options".as_ref(), range, "--".as_ref()])?;
+        listed.lines().map(|line| Ok(Id::from_hex(line)?)).collect()
+    }
+
+    pub fn file_in(&self, commit: Id, path: &str) -> Result<Option<Vec<u8>>> {
+        let file = self.files_at(self.commit(commit)?.tree, &[path.as_bytes()])?.pop().flatten();
+        file.map(|file| Ok(self.gix.find_blob(file.id)?.take_data())).transpose()
     }
 
     pub fn has_object(&self, id: Id) -> bool {

@@ -39,12 +39,7 @@ impl Repo {
         if added.is_empty() {
             return Ok(Vec::new());
         }
-        let mut arrived = vec![false; added.len()];
-        for tree in self.trees_being_merged() {
-            self.mark(&added, tree, &mut arrived, |_, _| true)?;
-        }
-        let mut arrived = arrived.into_iter();
-        added.retain(|_| arrived.next() == Some(false));
+        self.drop_present(&mut added, self.trees_being_merged())?;
 
         let mut familiar = vec![false; added.len()];
         for tree in self.trees_just_left() {
@@ -64,15 +59,27 @@ impl Repo {
 
     /// As [`Self::new_in_index`], for a commit that exists. A merge adds only what no parent has.
     pub fn new_in_commit(&self, commit: &Commit, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<NewFile>> {
-        let (added, _) = additions(self.changes_in(commit)?, wanted);
-        let mut familiar = vec![false; added.len()];
-        for &parent in commit.parents.iter().skip(1) {
-            self.mark(&added, self.commit(parent)?.tree, &mut familiar, |_, _| true)?;
-        }
-        let added: Vec<_> =
-            added.into_iter().zip(familiar).filter(|(_, merged)| !merged).map(|(file, _)| file).collect();
+        let (mut added, any_deleted) = additions(self.changes_in(commit)?, wanted);
+        let other_parents = commit.parents.iter().skip(1).map(|&parent| Ok(self.commit(parent)?.tree));
+        self.drop_present(&mut added, other_parents.collect::<Result<_>>()?)?;
+        let renames = match commit.parents.first() {
+            Some(parent) if any_deleted && !added.is_empty() => {
+                self.renames(self.git(RENAMES.iter().chain(&[&*parent.to_string(), &*commit.id.to_string()])))
+            }
+            _ => HashMap::new(),
+        };
         let familiar = vec![false; added.len()];
-        self.describe(added, familiar, &HashMap::new())
+        self.describe(added, familiar, &renames)
+    }
+
+    fn drop_present(&self, added: &mut Vec<Added>, trees: Vec<Id>) -> Result<()> {
+        let mut present = vec![false; added.len()];
+        for tree in trees {
+            self.mark(added, tree, &mut present, |_, _| true)?;
+        }
+        let mut present = present.into_iter();
+        added.retain(|_| present.next() == Some(false));
+        Ok(())
     }
 
     fn mark(

@@ -24,7 +24,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match (context.policy.attribution(), event) {
         (Some(Attribution::Exclude), Event::Commit(commit)) => credited(commit),
         (Some(Attribution::Exclude), Event::Push(push)) => credited_outgoing(push)?,
-        (Some(Attribution::Exclude), Event::History(history)) => credited_among(history.commits, ""),
+        (Some(Attribution::Exclude), Event::History(history)) => credited_among(std::slice::from_ref(history.commit), ""),
         (Some(Attribution::Include), Event::Commit(commit)) => uncredited(commit, context.actor),
         _ => None,
     }))

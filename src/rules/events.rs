@@ -202,9 +202,9 @@ impl<'a> Deletion<'a> {
     }
 }
 
-/// Commits that exist already, for `audit`.
+/// A commit that exists already, for `audit`.
 pub struct History<'a> {
     pub repo: &'a Repo,
-    pub remote: Option<Remote>,
-    pub commits: &'a [repo::Commit],
+    pub remote: Option<&'a Remote>,
+    pub commit: &'a repo::Commit,
 }

@@ -86,7 +86,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
             })
         }
         Event::History(history) => {
-            expected(history.remote.as_ref()).and_then(|expected| existing(history.commits, &expected, String::new))
+            expected(history.remote).and_then(|expected| existing(std::slice::from_ref(history.commit), &expected, String::new))
         }
         _ => None,
     }))

@@ -130,13 +130,9 @@ fn by_folder<'a>(paths: impl Iterator<Item = &'a [u8]> + Clone) -> Vec<String> {
 fn committed(history: &History, policy: &Policy) -> Result<Option<Finding>> {
     let patterns = policy.files().into_iter().filter_map(|file| file.allowed_new_files.as_ref()).flatten();
     let allowed = PathPatterns::new(patterns.map(String::as_str));
-    let mut lines = Vec::new();
-    for commit in history.commits {
-        for file in history.repo.new_in_commit(commit, |path| !allowed.covers(path))? {
-            let risks = risks(&file);
-            lines.extend((!risks.is_empty()).then(|| format!("{}: {} ({risks})", commit.one_line(), shown(&file.path))));
-        }
-    }
-    let message = format!("These commits track {} for the first time:{}", counted(lines.len(), "risky file"), listed(lines.iter().cloned()));
-    Ok((!lines.is_empty()).then(|| Finding::new(message, "").about(lines)))
+    let files = history.repo.new_in_commit(history.commit, |path| !allowed.covers(path))?;
+    let risky = files.iter().map(|file| (file, risks(file))).filter(|(_, risks)| !risks.is_empty());
+    let lines: Vec<_> = risky.map(|(file, risks)| format!("! {} ({risks})", shown(&file.path))).collect();
+    let (commit, count) = (history.commit.one_line(), counted(lines.len(), "risky file"));
+    Ok((!lines.is_empty()).then(|| Finding::new(format!("{commit}: tracks {count}:{}", listed(lines.into_iter())), "")))
 }

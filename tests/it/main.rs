@@ -10,6 +10,7 @@ mod formats;
 mod identity;
 mod new_file;
 mod ordinary_work;
+mod reports;
 mod shell_options;
 mod shell_property;
 mod shim;

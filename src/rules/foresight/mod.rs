@@ -13,7 +13,6 @@ use anyhow::Result;
 
 use super::line::Line;
 use super::{Context, Finding, Verdict, cannot_tell, policy_at};
-use crate::policy::{Actor, Agent};
 use crate::repo::hooks_path::is_our_folder;
 use crate::repo::{Repo, os_path};
 use crate::shell::{Call, Git};
@@ -77,14 +76,12 @@ fn foreseer(git: &Git) -> Option<Foresee> {
 }
 
 pub fn judge(line: &Line, context: &Context) -> Verdict {
-    // Gemini CLI runs git with an empty `core.hooksPath`.
-    let client_runs_hooks = context.actor != Actor::Agent(Agent::Gemini);
     let (mut verdict, mut earlier, mut foreseen) = (Verdict::default(), Vec::new(), 0);
     for call in &line.calls {
         if let Some((git, foresee)) = call.git().and_then(|git| Some((git, foreseer(git)?))) {
             foreseen += 1;
             if foreseen > MOST_FORESEEN {
-                if !client_runs_hooks {
+                if !line.runs_git_hooks {
                     let message = format!(
                         "This line has more than the limit of {MOST_FORESEEN} commits, pushes and deletions, so it was not fully checked."
                     );
@@ -92,7 +89,7 @@ pub fn judge(line: &Line, context: &Context) -> Verdict {
                 }
                 break;
             }
-            let mut is_hooked = client_runs_hooks;
+            let mut is_hooked = line.runs_git_hooks;
             let judged = line.repo_of(git).and_then(|repo| {
                 let Some(repo) = repo else { return Ok(Verdict::default()) };
                 is_hooked &=

@@ -1,0 +1,128 @@
+//! `audit`: the commit rules over commits that exist, for CI, where no local bypass reaches.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anstream::{eprint, println};
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde_json::json;
+
+use super::{Status, Usage};
+use crate::policy::{Actor, ConfigFile, Mode, Policy, TEAM_FILE};
+use crate::repo::{Id, Repo};
+use crate::rules::events::History;
+use crate::rules::{self, Context, Event, Finding};
+use crate::terminal::BAD;
+use crate::text::{counted, shown};
+
+/// Check existing commits for AI trailers, wrong emails and risky new files
+#[derive(Args)]
+#[command(after_help = "\
+Exits 0 when the commits are clean and 1 when they are not.
+
+Example:
+  guard-dispatch audit --policy-from origin/main origin/main..HEAD")]
+pub struct Audit {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+    /// Read .guard-dispatch.toml from this revision, so that a change can't loosen its own check
+    #[arg(long, value_name = "REVISION")]
+    policy_from: Option<OsString>,
+    /// The commits, as git log takes them
+    range: OsString,
+}
+
+impl Audit {
+    pub fn run(self) -> Status {
+        let repo = Repo::here()?;
+        let policy = self.policy(&repo)?;
+        let ids = repo.commits_in(&self.range).map_err(|error| Usage(format!("{error:#}")))?;
+        let context = Context { actor: Actor::Human, policy: &policy, place: repo.location.top() };
+        let remote = repo.push_remote(repo.current_branch().as_deref().map(Vec::as_slice));
+
+        let mut findings: Vec<(Id, Finding)> = Vec::new();
+        let mut progress = Progress::of(ids.len());
+        for (done, &id) in ids.iter().enumerate() {
+            progress.show(done);
+            let history = History { repo: &repo, remote: remote.as_ref(), commit: &repo.commit(id)? };
+            findings.extend(
+                rules::judge(&Event::History(&history), &context)
+                    .findings
+                    .into_iter()
+                    .map(|found| (id, found)),
+            );
+        }
+        drop(progress);
+
+        if self.json {
+            let entry = |(id, found): &(Id, Finding)| json!({"commit": id.to_string(), "rule": found.rule, "message": found.message});
+            println!(
+                "{}",
+                json!({"commits": ids.len(), "findings": Vec::from_iter(findings.iter().map(entry))})
+            );
+        } else {
+            findings
+                .iter()
+                .for_each(|(_, Finding { rule, message, .. })| println!("{BAD}[{rule}]{BAD:#} {message}"));
+            println!("{} in {}.", counted(findings.len(), "finding"), counted(ids.len(), "commit"));
+        }
+        Ok(i32::from(!findings.is_empty()))
+    }
+
+    fn policy(&self, repo: &Repo) -> Result<Policy> {
+        let mut policy = rules::policy_at(Some(&repo.location));
+        if let Some(revision) = self.policy_from.as_ref().map(|revision| revision.as_encoded_bytes()) {
+            let commit = repo.revision(revision).and_then(|id| repo.peeled(id));
+            let commit = commit.ok_or_else(|| Usage(format!("there is no commit {}", shown(revision))))?;
+            let name = format!("{}:{TEAM_FILE}", shown(revision));
+            policy.team = ConfigFile::parse(
+                Path::new(&name),
+                &repo.file_in(commit, TEAM_FILE)?.unwrap_or_default(),
+                rules::names(),
+            );
+        }
+        let problems = policy.problems();
+        ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        // The mode says how hooks behave. Whoever runs an audit wants the answer.
+        (policy.clone.mode, policy.opted_out) = (Some(Mode::Managed), false);
+        Ok(policy)
+    }
+}
+
+/// A counter on a terminal, once the work has taken long enough to need one.
+struct Progress {
+    total: usize,
+    next: Option<Instant>,
+    is_shown: bool,
+}
+
+impl Progress {
+    const INTERVAL: Duration = Duration::from_millis(300);
+
+    fn of(total: usize) -> Self {
+        Self {
+            total,
+            next: std::io::stderr().is_terminal().then(|| Instant::now() + Self::INTERVAL),
+            is_shown: false,
+        }
+    }
+
+    fn show(&mut self, done: usize) {
+        if self.next.is_some_and(|next| Instant::now() >= next) {
+            eprint!("\r{done} of {} commits", self.total);
+            (self.next, self.is_shown) = (Some(Instant::now() + Self::INTERVAL), true);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.is_shown {
+            eprint!("\r{:40}\r", "");
+        }
+    }
+}
