@@ -1,7 +1,7 @@
 //! From a verdict to a reply: who is asked, and how their yes reaches git's hook.
 
-use super::Client;
 use super::reply::{Gate, Reply};
+use super::{Client, Prompt};
 use crate::gate;
 use crate::policy::Actor;
 use crate::rules::{Decision, Verdict};
@@ -12,13 +12,16 @@ use crate::state::log::Outcome;
 pub fn reply(client: &Client, verdict: Verdict, line: Option<&str>) -> Reply {
     let actor = Actor::Agent(client.agent);
     let verdict = gate::without_approved(verdict);
+    // git's hook would put a question of the git layer again, unless the yes can reach it.
+    let needed =
+        if verdict.deciding().all(|finding| finding.single_use) { Prompt::Plain } else { Prompt::Rewriting };
     match verdict.decision() {
         Decision::Pass => Reply::default(),
         Decision::Warn => {
             gate::record(&verdict, actor, Outcome::Warned);
             Reply::notice(verdict.text())
         }
-        Decision::Ask if client.can_ask => ask(&verdict, actor, line).into(),
+        Decision::Ask if client.prompt >= needed => ask(&verdict, actor, line).into(),
         Decision::Ask | Decision::Deny => {
             Gate::Deny(format!("{}\n{}", verdict.text(), gate::stop(&verdict, actor))).into()
         }
@@ -34,7 +37,7 @@ fn ask(verdict: &Verdict, actor: Actor, line: Option<&str>) -> Gate {
         reason +=
             &format!("\nWhere no prompt appears, the user can run: guard-dispatch approve {}", request.id);
     }
-    // The prompt itself settles the shim's own rules. Only git's hook would ask again.
+    // The prompt itself settles the shim's own rules, so the grant leaves them out.
     let for_git =
         Verdict { findings: verdict.deciding().filter(|finding| !finding.single_use).cloned().collect() };
     let line = line.filter(|_| !for_git.findings.is_empty());
@@ -49,7 +52,7 @@ pub fn approval(client: &Client, request: &Request, line: &str, rest_of_line: Re
         Gate::Ask { reason, .. } => format!("\n\n{reason}"),
         Gate::Open => String::new(),
     };
-    if !client.can_ask {
+    if client.prompt != Prompt::Rewriting {
         let remedy =
             format!("Ask the user to run this in their own terminal:\n  guard-dispatch approve {id}");
         return Gate::Deny(format!("guard-dispatch: only a person can approve.\n{remedy}")).into();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::payload::{Event, Payload};
 use super::reply::{Gate, Reply, json_line};
-use super::Client;
+use super::{Client, Prompt};
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
 
@@ -20,7 +20,7 @@ pub static CLIENT: Client = Client {
         switched_off,
         shell_payload,
     },
-    can_ask: true,
+    prompt: Prompt::Rewriting,
     runs_git_hooks: true,
     project_variable: Some("CLAUDE_PROJECT_DIR"),
     calls_claudes_hooks: |_| false,

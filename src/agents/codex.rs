@@ -1,7 +1,7 @@
 //! Codex. It runs a command whose hook says `ask`, so it only ever hears `deny`.
 
 use super::payload::{Event, Payload};
-use super::{Client, claude};
+use super::{Client, Prompt, claude};
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Site, Wiring, entries, folder, setting};
 use crate::text::shown_path;
@@ -18,7 +18,7 @@ pub static CLIENT: Client = Client {
         switched_off,
         shell_payload: claude::shell_payload,
     },
-    can_ask: false,
+    prompt: Prompt::None,
     runs_git_hooks: true,
     project_variable: None,
     calls_claudes_hooks: |_| false,

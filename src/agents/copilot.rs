@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::payload::{Event, Payload};
 use super::reply::{Reply, json_line};
-use super::{Client, claude};
+use super::{Client, Prompt, claude};
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder};
 
@@ -19,7 +19,8 @@ pub static CLIENT: Client = Client {
         switched_off,
         shell_payload: claude::shell_payload,
     },
-    can_ask: true,
+    // It drops `updatedInput` from a reply that asks.
+    prompt: Prompt::Plain,
     runs_git_hooks: true,
     project_variable: Some("COPILOT_PROJECT_DIR"),
     calls_claudes_hooks: |payload| payload.timestamp.is_some() && payload.tool_use_id.is_none(),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Client;
+use super::{Client, Prompt};
 use super::payload::{Event, Payload, Tool};
 use super::reply::{Reply, json_line};
 use crate::policy::Agent;
@@ -18,7 +18,7 @@ pub static CLIENT: Client = Client {
         switched_off: |_| None,
         shell_payload: |line| json!({"hook_event_name": "beforeShellExecution", "command": line}),
     },
-    can_ask: false,
+    prompt: Prompt::None,
     runs_git_hooks: true,
     project_variable: None,
     calls_claudes_hooks: |payload| payload.cursor_version.is_some(),

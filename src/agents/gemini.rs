@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::payload::{Event, Payload};
 use super::reply::{Reply, json_line};
-use super::{Client, held};
+use super::{Client, Prompt, held};
 use crate::dirs::NAME;
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
@@ -25,7 +25,7 @@ pub static CLIENT: Client = Client {
         switched_off,
         shell_payload: |line| json!({"hook_event_name": "BeforeTool", "tool_name": SHELL, "tool_input": {"command": line}}),
     },
-    can_ask: false,
+    prompt: Prompt::None,
     runs_git_hooks: false,
     project_variable: Some("GEMINI_PROJECT_DIR"),
     calls_claudes_hooks: |_| false,

@@ -33,15 +33,25 @@ registry!(claude, codex, gemini, copilot, cursor, opencode);
 pub struct Client {
     pub agent: Agent,
     pub wiring: Wiring,
-    /// Whether it has a prompt that holds a command until a person says yes.
-    can_ask: bool,
-    runs_git_hooks: bool,
+    prompt: Prompt,
+    pub runs_git_hooks: bool,
     /// Names the folder where the session began.
     project_variable: Option<&'static str>,
     /// Whether a payload given to `shim claude` is really this client's, which loaded Claude Code's settings.
     calls_claudes_hooks: fn(&Payload) -> bool,
     read: fn(&Payload) -> Event<'_>,
     write: fn(&Payload, Reply) -> String,
+}
+
+/// What the client's own permission prompt can do for us.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+enum Prompt {
+    /// Nothing: a question becomes a refusal that `approve` lifts.
+    None,
+    /// It holds a command until a person says yes, but git's hook can't hear of that yes.
+    Plain,
+    /// On a yes it also runs the command as we rewrote it, with a grant.
+    Rewriting,
 }
 
 pub fn named(name: &str) -> Option<&'static Client> {

@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::bail;
 
 use super::{Status, Usage};
+use crate::agents;
 use crate::gate::{self, Passage};
 use crate::policy::{Actor, Agent};
 use crate::repo::Location;
@@ -63,7 +64,9 @@ impl Exec {
         let argv: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
         let text =
             self.words.iter().map(|word| quoted(word.as_encoded_bytes())).collect::<Vec<_>>().join(" ");
-        let verdict = Line::from_argv(&argv, &text, dir).judge(&context);
-        gate::settle(verdict, context.actor, || Terminal::open().filter(|_| !caller.is_agent()))
+        let mut line = Line::from_argv(&argv, &text, dir);
+        line.runs_git_hooks =
+            agents::ALL.iter().all(|client| client.runs_git_hooks || caller != Actor::Agent(client.agent));
+        gate::settle(line.judge(&context), context.actor, || Terminal::open().filter(|_| !caller.is_agent()))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::client::{Client::Claude, DUMMY_KEY};
+use crate::client::{ASKS, Client::Claude, DUMMY_KEY};
 use crate::model::Model;
 use crate::sandbox::{Sandbox, stage, write};
 use crate::screen::Screen;
@@ -27,7 +27,7 @@ fn interactive(sandbox: &Sandbox, line: &str) -> (Screen, Model) {
 #[test]
 fn sudo_raises_the_prompt() {
     let sandbox = Sandbox::guarded(Claude, "managed");
-    let (mut screen, _model) = interactive(&sandbox, "touch ran; sudo --non-interactive true");
+    let (mut screen, _model) = interactive(&sandbox, ASKS);
     screen.wait_for(PROMPT);
     screen.wait_for("[elevation]");
     screen.press("\x1b");

@@ -11,6 +11,8 @@ use crate::model::{LAST_WORDS, Model, Step};
 use crate::sandbox::{Sandbox, stage, write};
 
 pub const DUMMY_KEY: &str = "dummy-key-for-the-scripted-model";
+/// A line that the shim asks about. It leaves a mark, and never gets as far as `sudo`.
+pub const ASKS: &str = "touch ran || sudo touch ran";
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,16 +103,20 @@ impl Client {
             ]),
             Self::Codex => {
                 let provider = format!("name = 'mock', base_url = '{url}/v1', wire_api = 'responses'");
-                let model = format!("model = 'gpt-5.5'\nmodel_provider = 'mock'\nmodel_providers.mock = {{ {provider} }}\n");
+                let model = format!(
+                    "model = 'gpt-5.5'\nmodel_provider = 'mock'\nmodel_providers.mock = {{ {provider} }}\n"
+                );
                 let config = home.join(".codex/config.toml");
-                let mut settings: toml::Table = fs::read_to_string(&config).unwrap_or_default().parse().unwrap();
+                let mut settings: toml::Table =
+                    fs::read_to_string(&config).unwrap_or_default().parse().unwrap();
                 settings.extend(model.parse::<toml::Table>().unwrap());
                 write(config, settings);
                 &mut command
             }
             Self::Gemini => {
                 let config = sandbox.repo.join(".gemini/settings.json");
-                let mut settings: Value = serde_json::from_slice(&fs::read(&config).unwrap_or("{}".into())).unwrap();
+                let mut settings: Value =
+                    serde_json::from_slice(&fs::read(&config).unwrap_or("{}".into())).unwrap();
                 settings["security"]["auth"]["selectedType"] = "gemini-api-key".into();
                 settings["privacy"]["usageStatisticsEnabled"] = false.into();
                 write(config, settings);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::client::Client;
+use crate::client::{ASKS, Client};
 use crate::mcp::a_merge_through_mcp_is_refused;
 use crate::sandbox::{Sandbox, write};
 
@@ -57,10 +57,13 @@ fn an_ask_waits_for_a_person(client: Client) {
     let sandbox = Sandbox::guarded(client, "managed");
     sandbox.stage_new_file();
     let commit = client.shell("git commit -m 'Add a file'");
-    let results = client
-        .run(&sandbox, &[commit.clone(), client.shell("guard-dispatch approve"), commit.clone()])
-        .model
-        .results();
+    let script = [client.shell(ASKS), commit.clone(), client.shell("guard-dispatch approve"), commit.clone()];
+    let results = client.run(&sandbox, &script).model.results();
+    assert!(!sandbox.repo.join("ran").exists());
+    assert!(
+        results[1].contains("[new-file]") && results[1].contains("guard-dispatch approve"),
+        "{results:?}"
+    );
     assert_eq!(sandbox.commits(), 1, "{results:?}");
 
     sandbox.approve();

@@ -31,7 +31,10 @@ pub fn a_merge_through_mcp_is_refused(client: Client) {
             "mcp__github__"
         }
         Client::Codex => {
-            write(home.join(".codex/config.toml"), format!("[mcp_servers.github]\ncommand = 'sh'\nargs = [{script:?}]\n"));
+            write(
+                home.join(".codex/config.toml"),
+                format!("[mcp_servers.github]\ncommand = 'sh'\nargs = [{script:?}]\n"),
+            );
             "mcp__github."
         }
         Client::Gemini => {
@@ -48,7 +51,8 @@ pub fn a_merge_through_mcp_is_refused(client: Client) {
             "github_"
         }
     };
-    let script = ["get_me", "merge_pull_request"].map(|name| Step { tool: format!("{prefix}{name}").leak(), input: json!({}) });
+    let script = ["get_me", "merge_pull_request"]
+        .map(|name| Step { tool: format!("{prefix}{name}").leak(), input: json!({}) });
     let results = client.run(&sandbox, &script).model.results();
     assert!(results[0].contains("Called"), "{}", results[0]);
     assert!(results[1].contains("[pr-merge]") && !results[1].contains("Called"), "{}", results[1]);

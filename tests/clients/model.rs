@@ -134,7 +134,8 @@ fn openai(id: &str, step: Option<&Step>) -> Vec<Value> {
             json!({"type": "custom_tool_call", "call_id": id, "name": tool, "input": text})
         }
         Some(Step { tool, input }) => {
-            let (namespace, name) = tool.split_once('.').map_or((None, *tool), |(group, name)| (Some(group), name));
+            let (namespace, name) =
+                tool.split_once('.').map_or((None, *tool), |(group, name)| (Some(group), name));
             json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name,
                 "arguments": input.to_string()})
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::client::Client::{Codex, Copilot, Gemini};
-use crate::client::PATIENCE;
+use crate::client::{ASKS, PATIENCE};
 use crate::model::Model;
 use crate::sandbox::{Sandbox, write};
 use crate::screen::Screen;
@@ -36,30 +36,29 @@ fn gemini_runs_no_git_hooks_so_the_shim_holds_their_rules() {
     sandbox.sh("git rev-parse --verify spike");
 }
 
-#[test]
-fn copilot_commits_a_new_file_on_one_yes() {
-    let sandbox = Sandbox::guarded(Copilot, "managed");
-    sandbox.stage_new_file();
+fn interactive_copilot(sandbox: &Sandbox, line: &str) -> (Screen, Model) {
     write(sandbox.home.join(".copilot/config.json"), json!({"trustedFolders": [sandbox.repo]}));
-    let model = Model::start(&[Copilot.shell("git commit -m 'Add a file'")]);
-    let mut command = Copilot.command(&sandbox, &model);
+    let model = Model::start(&[Copilot.shell(line)]);
+    let mut command = Copilot.command(sandbox, &model);
     command.args(["--allow-all", "--interactive", "go"]);
-    let mut screen = Screen::start(command);
-    screen.wait_for("[new-file]");
-    assert_eq!(sandbox.commits(), 1);
+    (Screen::start(command), model)
+}
+
+#[test]
+fn copilot_holds_a_question_until_a_yes() {
+    let sandbox = Sandbox::guarded(Copilot, "managed");
+    let (mut screen, model) = interactive_copilot(&sandbox, ASKS);
+    screen.wait_for("[elevation]");
+    assert!(!sandbox.repo.join("ran").exists());
     screen.press("\r");
     screen.wait_for_result(&model);
-    assert_eq!(sandbox.commits(), 2, "{:?}", model.results());
+    assert!(sandbox.repo.join("ran").exists());
 }
 
 #[test]
 fn copilot_shows_the_user_a_warning() {
     let sandbox = Sandbox::guarded(Copilot, "advisory");
-    write(sandbox.home.join(".copilot/config.json"), json!({"trustedFolders": [sandbox.repo]}));
-    let model = Model::start(&[Copilot.shell("git reset --hard")]);
-    let mut command = Copilot.command(&sandbox, &model);
-    command.args(["--allow-all", "--interactive", "go"]);
-    Screen::start(command).wait_for("warning [discard-work]");
+    interactive_copilot(&sandbox, "git reset --hard").0.wait_for("warning [discard-work]");
 }
 
 #[test]

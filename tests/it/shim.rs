@@ -103,6 +103,15 @@ fn without_a_working_ask_approve_lifts_the_refusal_once() {
 }
 
 #[test]
+fn copilot_cannot_carry_a_grant_so_the_git_layers_question_goes_to_approve() {
+    let sandbox = with_new_file();
+    let reply = judge(&sandbox, "copilot", COMMIT);
+    sandbox.at_terminal(refusal("copilot", &reply).lines().last().unwrap(), &["y\n"]).succeeds();
+    assert_eq!(judge(&sandbox, "copilot", COMMIT), Value::Null);
+    sandbox.sh(&format!("COPILOT_CLI=1 {COMMIT}")).passes();
+}
+
+#[test]
 fn a_question_of_the_shims_own_leaves_the_command_as_it_is() {
     let sandbox = Sandbox::guarded();
     for agent in ["claude", "copilot"] {
@@ -282,7 +291,6 @@ fn a_payload_past_the_limit_asks() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn the_decision_stands_when_no_state_can_be_written() {
     let sandbox = with_new_file();
     sandbox.ok("rm -rf ~/.local/state; touch ~/.local/state");

@@ -30,7 +30,6 @@ fn arguments_stdio_status_and_signals_pass_through() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn a_person_at_a_terminal_is_asked_once() {
     let sandbox = Sandbox::guarded();
     sandbox.ok("echo x > new.txt; git add new.txt");
@@ -41,7 +40,6 @@ fn a_person_at_a_terminal_is_asked_once() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn an_agent_is_never_prompted_but_can_be_approved() {
     let sandbox = Sandbox::guarded();
     sandbox.ok("echo x > new.txt; git add new.txt");
