@@ -29,7 +29,7 @@ const MOST_LOOKS: usize = 100;
 
 fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Event::Line(line) = event else { return Ok(Vec::new()) };
-    let mut looked_at = HashSet::new();
+    let (mut seen, mut looks) = (HashSet::new(), 0);
     Ok(line.check_calls(|_, call| {
         let Some(git) = call.git().filter(|git| !git.is_rehearsal()) else { return Ok(None) };
         let refuse = |cost: &str, steps: &str| {
@@ -39,15 +39,16 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         if let Some((cost, steps)) = always_discards(line, git) {
             return refuse(cost, &steps);
         }
+        if !seen.insert((git.repo_dir(), git.words.clone(), call.stdin.is_some())) {
+            return Ok(None);
+        }
         let Some(target) = Overwrite::by(line, call, git) else { return Ok(None) };
         let set_aside = format!("stash push -- {}", pasteable(target.paths).unwrap_or(".".to_owned()));
         if target.is_everything(git) {
             return refuse("would overwrite every uncommitted change under it, with no way back.", &set_aside);
         }
-        if !looked_at.insert(format!("{:?} {:?}", git.repo_dir(), git.words)) {
-            return Ok(None);
-        }
-        match target.losses(line, git, looked_at.len()) {
+        looks += 1;
+        match target.losses(line, git, looks) {
             Ok(lost) if lost.is_empty() => Ok(None),
             Ok(lost) => {
                 let files = listed(lost.iter().map(|file| shown(&file.path)));

@@ -8,12 +8,15 @@ use std::rc::Rc;
 use anyhow::{Context as _, Result};
 
 use super::{Context, Decision, Event, Finding, Verdict, cannot_tell};
+use crate::policy::Level;
 use crate::repo::{Location, Repo, global_config};
 use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
 use crate::text::{digest, excerpt, quoted};
 
-/// A rule stops looking once it has this many findings at its full level.
+/// How many different findings of one level a rule reports.
 const MOST_FINDINGS: usize = 10;
+/// A rule stops looking after this many calls that it refuses, since more would change nothing.
+const MOST_REFUSALS: usize = 100;
 
 pub struct Line<'a> {
     pub text: &'a str,
@@ -111,10 +114,15 @@ impl<'a> Line<'a> {
         mut check: impl FnMut(usize, &Call) -> Result<Option<Finding>>,
     ) -> Vec<Finding> {
         let mut findings: Vec<Finding> = Vec::new();
+        let mut refusals = 0;
         for (position, call) in self.calls.iter().enumerate() {
+            if refusals == MOST_REFUSALS {
+                break;
+            }
             let Some(new) = check(position, call).unwrap_or_else(|error| Some(cannot_tell(&error))) else {
                 continue;
             };
+            refusals += usize::from(new.level == Level::Deny);
             let peers = || findings.iter().filter(|finding| finding.level == new.level);
             if peers().count() < MOST_FINDINGS && peers().all(|finding| finding.message != new.message) {
                 findings.push(new);

@@ -79,7 +79,7 @@ impl Options {
     }
 
     pub fn read(&self, words: &[Word]) -> Args {
-        let mut args = Args { options: *self, given: Vec::new(), operands: Vec::new(), separator: None };
+        let mut args = Args { given: Vec::new(), operands: Vec::new(), separator: None };
         let mut words = words.iter();
         while let Some(word) = words.next() {
             if word.is("--") || word.is("--end-of-options") {
@@ -130,7 +130,7 @@ impl Options {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 enum Name {
     Listed(Entry),
     Unlisted(Word),
@@ -146,7 +146,6 @@ struct Given {
 /// Arguments as a program would read them. Ask by any of an option's spellings, without dashes.
 #[derive(Clone, Debug)]
 pub struct Args {
-    options: Options,
     given: Vec<Given>,
     operands: Vec<Word>,
     separator: Option<usize>,
@@ -154,8 +153,10 @@ pub struct Args {
 
 impl Args {
     fn mentions(&self, name: &str) -> impl DoubleEndedIterator<Item = &Given> {
-        let name = self.options.find(name).map_or_else(|| Name::Unlisted(name.into()), Name::Listed);
-        self.given.iter().filter(move |given| given.name == name)
+        self.given.iter().filter(move |given| match &given.name {
+            Name::Listed(entry) => entry.names().any(|known| known == name),
+            Name::Unlisted(typed) => typed.is(name),
+        })
     }
 
     /// Whether the option is given, and not taken back by a later `--no-` form.
@@ -202,6 +203,6 @@ impl Args {
 
     /// `--help`, or `-h` where the table gives it no other meaning.
     pub fn wants_help(&self) -> bool {
-        self.is_set("help") || (self.options.find("h").is_none() && self.is_set("h"))
+        self.is_set("help") || self.mentions("h").any(|given| matches!(given.name, Name::Unlisted(_)))
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 /// being parsed again inside `sh -c` or `eval`.
 pub(super) const HOLE: char = '\u{FDD0}';
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Word {
     text: Rc<str>,
     glob: Option<Rc<str>>,
