@@ -16,3 +16,5 @@ mod shell_property;
 mod shim;
 mod shim_exec;
 pub mod support;
+mod docs;
+mod parsing;

@@ -1,0 +1,25 @@
+//! Whole processes, timed in turn in one run. `benches/run.sh` starts it and installs the peers.
+
+mod fixtures;
+mod race;
+#[path = "../../tests/it/support.rs"]
+pub mod support;
+mod targets;
+mod wide;
+
+fn main() {
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let sections: [(&str, fn()); 5] = [
+        ("shim", targets::shim),
+        ("commit", targets::commit),
+        ("refs", targets::refs),
+        ("large", targets::large),
+        ("wide", wide::all),
+    ];
+    println!("{}", support::Sandbox::empty().ok("git --version"));
+    for (name, section) in sections {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            section();
+        }
+    }
+}
