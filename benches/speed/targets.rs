@@ -40,11 +40,7 @@ pub fn shim() {
 type Setup<'a> = (&'a str, &'a dyn Fn(&Sandbox));
 
 /// The same repository under each kind of hooks.
-fn each<'a>(
-    import: &Import,
-    preparation: &str,
-    setups: &[Setup<'a>],
-) -> Vec<(&'a str, Sandbox)> {
+fn each<'a>(import: &Import, preparation: &str, setups: &[Setup<'a>]) -> Vec<(&'a str, Sandbox)> {
     let prepared = |&(name, setup): &Setup<'a>| {
         let sandbox = import.repo();
         sandbox.ok(preparation);

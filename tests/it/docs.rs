@@ -13,11 +13,18 @@ fn page(name: &str) -> String {
 
 fn pages() -> Vec<String> {
     let docs: PathBuf = [env!("CARGO_MANIFEST_DIR"), "docs"].iter().collect();
-    files::children(&docs).iter().map(|path| page(path.to_str().unwrap())).chain([page("README.md")]).collect()
+    files::children(&docs)
+        .iter()
+        .map(|path| page(path.to_str().unwrap()))
+        .chain([page("README.md")])
+        .collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 #[test]
@@ -25,7 +32,11 @@ fn the_rules_page_is_current_and_every_rule_is_explained() {
     let generated = Sandbox::empty().run(&["rules", "--markdown"], "").stdout;
     assert!(page("docs/rules.md") == generated, "run: cargo run -- rules --markdown > docs/rules.md");
     for rule in rules::ALL {
-        assert!(!rule.details.is_empty() && !rule.stops.is_empty() && !rule.passes.is_empty(), "{}", rule.name);
+        assert!(
+            !rule.details.is_empty() && !rule.stops.is_empty() && !rule.passes.is_empty(),
+            "{}",
+            rule.name
+        );
     }
 }
 
@@ -47,7 +58,10 @@ fn every_config_example_is_valid() {
     let examples: Vec<_> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
     assert!(!examples.is_empty());
     for example in examples {
-        assert_eq!(ConfigFile::parse(Path::new("docs"), example.as_bytes(), rules::names()).problems, [""; 0]);
+        assert_eq!(
+            ConfigFile::parse(Path::new("docs"), example.as_bytes(), rules::names()).problems,
+            [""; 0]
+        );
     }
 }
 
@@ -58,7 +72,10 @@ fn the_commands_in_the_docs_run() {
     let mut count = 0;
     for page in pages() {
         let lines = blocks(&page, "sh").chain(blocks(&page, "yaml")).flat_map(str::lines);
-        let commands: Vec<_> = lines.map(|line| line.trim().trim_start_matches("- run: ")).filter(|line| line.starts_with("guard-dispatch ")).collect();
+        let commands: Vec<_> = lines
+            .map(|line| line.trim().trim_start_matches("- run: "))
+            .filter(|line| line.starts_with("guard-dispatch "))
+            .collect();
         if commands.is_empty() {
             continue;
         }
@@ -66,7 +83,8 @@ fn the_commands_in_the_docs_run() {
         sandbox.ok("git switch -qc wip; git commit -qm wip --allow-empty; git switch -q main; GUARD_DISPATCH=off git branch -D wip");
         for command in commands {
             let ran = sandbox.sh(&format!("export GITHUB_BASE_REF=main; {command}"));
-            let needs_more = ["chain", "approve", "close", "exec"].contains(&command.split(' ').nth(1).unwrap());
+            let needs_more =
+                ["chain", "approve", "close", "exec"].contains(&command.split(' ').nth(1).unwrap());
             assert!(ran.code == 0 || (needs_more && ran.code != 2), "{command}: {ran:?}");
             count += 1;
         }

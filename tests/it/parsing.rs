@@ -49,7 +49,8 @@ proptest! {
             for url in spellings(&host, &format!("{owner}/{repo}")) {
                 prop_assert!(policy.identity_for(std::slice::from_ref(&url)).is_some(), "{key} {url}");
             }
-            prop_assert!(policy.identity_for(&spellings(&host, &format!("{owner}{more}/{repo}"))).is_none());
+            let neighbour = format!("{owner}{more}/{repo}");
+            prop_assert!(policy.identity_for(&spellings(&host, &neighbour)).is_none());
             let other_host = format!("{host}.{more}");
             prop_assert!(policy.identity_for(&spellings(&other_host, &owner)).is_none());
         }
