@@ -108,7 +108,7 @@ fn the_users_own_deny_rule_outranks_our_ask() {
 fn a_displaced_guard_is_reported_at_session_start() {
     let sandbox = Sandbox::guarded(Claude, "managed");
     assert!(!Claude.run(&sandbox, &[]).shown.contains("doctor --fix"));
-    sandbox.sh("git config extensions.worktreeConfig true && git config --worktree core.hooksPath .husky/_");
+    sandbox.displace_guard();
     let shown = Claude.run(&sandbox, &[]).shown;
     assert!(shown.contains("guard-dispatch doctor --fix"), "{shown}");
 }

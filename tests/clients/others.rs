@@ -1,8 +1,8 @@
-//! What is particular to Codex, Gemini and Copilot.
+//! What is particular to Codex, Gemini, Copilot and OpenCode.
 
 use serde_json::{Value, json};
 
-use crate::client::Client::{Codex, Copilot, Gemini};
+use crate::client::Client::{Codex, Copilot, Gemini, OpenCode};
 use crate::client::{ASKS, PATIENCE};
 use crate::model::Model;
 use crate::sandbox::{Sandbox, write};
@@ -59,6 +59,31 @@ fn copilot_holds_a_question_until_a_yes() {
 fn copilot_shows_the_user_a_warning() {
     let sandbox = Sandbox::guarded(Copilot, "advisory");
     interactive_copilot(&sandbox, "git reset --hard").0.wait_for("warning [discard-work]");
+}
+
+#[test]
+fn codex_shows_the_user_a_warning() {
+    let sandbox = Sandbox::guarded(Codex, "advisory");
+    write(
+        sandbox.home.join(".codex/config.toml"),
+        format!("[projects.{:?}]\ntrust_level = 'trusted'\n", sandbox.repo),
+    );
+    let model = Model::start(&[Codex.shell("git reset --hard")]);
+    let mut command = Codex.command(&sandbox, &model);
+    command.args(["--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust", "go"]);
+    let mut screen = Screen::start(command);
+    screen.wait_for("Use existing model");
+    screen.press("2");
+    screen.wait_for("warning [discard-work]");
+}
+
+#[test]
+fn opencode_shows_the_user_a_displaced_guard() {
+    let sandbox = Sandbox::guarded(OpenCode, "managed");
+    sandbox.displace_guard();
+    let mut command = OpenCode.command(&sandbox, &Model::start(&[]));
+    command.args(["--prompt", "go"]);
+    Screen::start(command).wait_for("--fix");
 }
 
 #[test]

@@ -45,6 +45,10 @@ impl Sandbox {
         self.sh("echo new > new.txt && git add new.txt");
     }
 
+    pub fn displace_guard(&self) {
+        self.sh("git config extensions.worktreeConfig true && git config --worktree core.hooksPath .husky/_");
+    }
+
     /// A person says yes, at a terminal, to the latest thing that was stopped.
     pub fn approve(&self) {
         let mut command = self.command("guard-dispatch");

@@ -210,3 +210,10 @@ fn any_settings_keep_their_meaning_through_a_reformat() {
         prop_assert_eq!(after, original);
     });
 }
+
+#[test]
+fn the_plugin_has_the_crates_version() {
+    let plugin: Value =
+        serde_json::from_str(include_str!("../../shims/claude/.claude-plugin/plugin.json")).unwrap();
+    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+}

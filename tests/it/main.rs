@@ -16,5 +16,6 @@ mod reports;
 mod shell_options;
 mod shell_property;
 mod shim;
+mod shim_asking;
 mod shim_exec;
 pub mod support;
