@@ -2,12 +2,14 @@
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::text::{digest, shown_path};
+
+const TEMPORARY: &str = ".guard-dispatch-unfinished-";
 
 /// A change to one of the user's files: planned first, so that a bad file stops everything before any write.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,20 +42,35 @@ impl Edit {
         if !self.changes_anything() {
             return Ok(());
         }
-        let target = link_target(&self.path);
-        anyhow::ensure!(
-            read_if_present(&target)? == self.before,
-            "{} changed meanwhile; run the command again",
-            shown_path(&self.path)
-        );
         if let Some(before) = &self.before {
+            let target = link_target(&self.path);
             let place = &digest([target.as_os_str().as_encoded_bytes()])[..8];
             let name = format!("{}.{place}", target.file_name().unwrap_or_default().display());
             write_private(&crate::dirs::state()?.join("backups").join(name), before)?;
         }
+        self.apply_without_backup()
+    }
+
+    pub fn apply_without_backup(&self) -> Result<()> {
+        let target = link_target(&self.path);
+        // Checked at the last moment. Taking git's own lock would leave it behind if we were killed.
+        let is_as_planned = || {
+            let is_locked = target.with_added_extension("lock").is_file();
+            if is_locked || read_if_present(&target).map_err(std::io::Error::other)? != self.before {
+                let cause = if is_locked { "its .lock file exists" } else { "it changed meanwhile" };
+                return Err(std::io::Error::other(format!("{cause}; run the command again")));
+            }
+            Ok(())
+        };
+        clear_leftovers(&target);
         match &self.after {
-            Some(after) => write(&target, after),
-            None => remove_if_present(&target),
+            Some(after) => {
+                replace(&target, 0o777, |file| fill_like(&target, file, after).and(is_as_planned()))
+            }
+            None => {
+                is_as_planned().with_context(|| format!("cannot remove {}", shown_path(&target)))?;
+                remove_if_present(&target)
+            }
         }
     }
 }
@@ -79,6 +96,24 @@ pub fn remove_if_present(path: &Path) -> Result<()> {
     }
 }
 
+pub fn remove_folder(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", shown_path(path))),
+    }
+}
+
+/// Removes the temporary files that a killed run left beside this file.
+pub fn clear_leftovers(path: &Path) {
+    let is_leftover = |file: &PathBuf| {
+        file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(TEMPORARY.as_bytes()))
+    };
+    children(path.parent().unwrap_or(path))
+        .into_iter()
+        .filter(is_leftover)
+        .for_each(|file| _ = fs::remove_file(file));
+}
+
 /// The paths in a folder; none when it is missing or unreadable.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
@@ -86,16 +121,17 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 
 /// Replaces a file durably, keeping its mode and owner, and creates its folder.
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    replace(path, 0o777, |file| {
-        if let Ok(old) = fs::metadata(path) {
-            // Only root may give a file away, and only root needs to.
-            _ = std::os::unix::fs::fchown(&*file, Some(old.uid()), Some(old.gid()));
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(contents)?;
-        file.sync_all()
-    })
+    replace(path, 0o777, |file| fill_like(path, file, contents))
+}
+
+fn fill_like(old: &Path, file: &mut fs::File, contents: &[u8]) -> std::io::Result<()> {
+    if let Ok(old) = fs::metadata(old) {
+        // Only root may give a file away, and only root needs to.
+        _ = fchown(&*file, Some(old.uid()), Some(old.gid()));
+        file.set_permissions(old.permissions())?;
+    }
+    file.write_all(contents)?;
+    file.sync_all()
 }
 
 /// Replaces a state file that only the user may read.
@@ -115,10 +151,13 @@ pub fn replace(
     let attempt = || -> std::io::Result<()> {
         let folder = path.parent().unwrap_or(Path::new("."));
         DirBuilder::new().recursive(true).mode(folder_mode).create(folder)?;
-        let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
         fill(file.as_file_mut())?;
-        file.persist(path)?;
+        // Closed first: a program that is open for writing cannot be started.
+        file.into_temp_path().persist(path)?;
         Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", shown_path(path)))

@@ -44,7 +44,7 @@ pub struct Uninstall {
     /// The global install, and the repos that it pinned
     #[arg(long, group = "scope")]
     global: bool,
-    /// Every repo, every agent and our copies of the binary
+    /// Every repo, every agent and our copy of the binary
     #[arg(long, group = "scope")]
     all: bool,
     /// Show the changes and make none

@@ -3,8 +3,10 @@
 mod approve;
 mod attribution;
 mod audit;
+mod chain;
 mod check;
 mod config;
+mod doctor;
 mod exec;
 mod identity;
 mod install;
@@ -46,6 +48,8 @@ struct Cli {
 enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
+    Doctor(doctor::Doctor),
+    Chain(chain::Chain),
     Check(check::Check),
     Approve(approve::Approve),
     Restore(restore::Restore),
@@ -76,6 +80,8 @@ pub fn run(args: Vec<OsString>) -> i32 {
     let status = match Cli::parse_from(args).command {
         Command::Install(command) => command.run(),
         Command::Uninstall(command) => command.run(),
+        Command::Doctor(command) => command.run(),
+        Command::Chain(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Approve(command) => command.run(),
         Command::Restore(command) => command.run(),

@@ -11,6 +11,7 @@ use super::parent::Parent;
 use super::{Call, lfs};
 use crate::repo::Location;
 use crate::repo::hooks_path::{chain_target, is_runnable};
+use crate::setup::managers;
 use crate::text::{digest, shown_path};
 
 /// Lists the chained hooks that are running above us, each as `CALL:GIT_PID`.
@@ -21,20 +22,27 @@ pub fn own_hook(location: &Location, name: &str) -> Result<Option<PathBuf>> {
     Ok(chain_target(location)?.map(|folder| folder.join(name)).filter(|hook| is_runnable(hook)))
 }
 
-/// `input` is what we have already read of stdin. Returns only when we didn't become the hook.
-pub fn run(call: &Call, location: &Location, mut input: Option<Vec<u8>>) -> Result<i32> {
-    let hook = own_hook(location, call.name)?;
-    if lfs::needs_us(call.name, location, hook.as_deref()) {
-        let args = [OsString::from("lfs"), call.name.into()].into_iter().chain(call.args.iter().cloned());
-        match wait_for(duct::cmd("git", args.collect::<Vec<_>>()), input.as_ref())
-            .context("cannot run git lfs")?
-        {
-            0 => {}
-            failure => return Ok(failure),
-        }
-    }
-    let Some(hook) = hook else { return Ok(0) };
+/// `git worktree add` runs post-checkout in the new worktree, but finds it from the one it was started in.
+fn where_git_looks(call: &Call, location: &Location) -> Option<Location> {
+    let is_new_worktree = call.is_end_of_clone() && location.git_dir != location.common_dir;
+    (is_new_worktree && Parent::read().verb() == Some("worktree")).then(|| {
+        // macOS has no /proc, and there the main worktree is the best guess.
+        let start = std::fs::read_link(format!("/proc/{}/cwd", parent_id()));
+        Location::discover(start.as_ref().unwrap_or(&location.common_dir))
+    })?
+}
 
+/// `input` is what we have already read of stdin. Returns only when we didn't become the hook.
+pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>) -> Result<i32> {
+    let find = || own_hook(where_git_looks(call, location).as_ref().unwrap_or(location), call.name);
+    let mut hook = find()?;
+    if managers::prepare(call.name, location, hook.as_deref()) {
+        hook = find()?;
+    }
+    let needs_lfs = lfs::needs_us(call.name, location, hook.as_deref());
+    if hook.is_none() && !needs_lfs {
+        return Ok(0);
+    }
     let running = std::env::var(RUNNING).unwrap_or_default();
     let this_call =
         digest([call.name.as_bytes(), location.clone().canonical().git_dir.as_os_str().as_encoded_bytes()]);
@@ -42,21 +50,39 @@ pub fn run(call: &Call, location: &Location, mut input: Option<Vec<u8>>) -> Resu
         return Ok(0);
     }
     let running = format!("{running} {this_call}:{}", parent_id());
-    let mut start = |program: &Path, args: &[OsString]| match input.take() {
-        None => Err(std::process::Command::new(program).args(args).env(RUNNING, &running).exec()),
-        Some(read) => wait_for(duct::cmd(program, args).env(RUNNING, &running), Some(input.insert(read))),
+    let run_own = |input| hook.as_ref().map_or(Ok(0), |hook| run_hook(hook, call, &running, input));
+    if !needs_lfs {
+        return run_own(input);
+    }
+    // Nothing is uploaded for a push that the repo's own hook refuses.
+    if input.is_some() {
+        return match run_own(input.clone())? {
+            0 => wait_for(lfs::command(call)?, input.as_ref()).context("cannot run git lfs"),
+            refusal => Ok(refusal),
+        };
+    }
+    if let Ok(lfs) = lfs::command(call) {
+        wait_for(lfs, None).context("cannot run git lfs")?;
+    }
+    run_own(None)
+}
+
+fn run_hook(hook: &Path, call: &Call, running: &str, input: Option<Vec<u8>>) -> Result<i32> {
+    let start = |program: &Path, args: &[OsString]| match &input {
+        None => Err(std::process::Command::new(program).args(args).env(RUNNING, running).exec()),
+        Some(read) => wait_for(duct::cmd(program, args).env(RUNNING, running), Some(read)),
     };
-    match start(&hook, call.args) {
+    match start(hook, call.args) {
         // git runs a hook that has no `#!` line through sh.
         Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
-            start(Path::new("/bin/sh"), &[&[hook.clone().into()], call.args].concat())
+            start(Path::new("/bin/sh"), &[&[hook.into()], call.args].concat())
         }
         Err(error) if error.kind() == ErrorKind::NotFound => {
             Err(std::io::Error::other("its `#!` program is missing"))
         }
         started => started,
     }
-    .with_context(|| shown_path(&hook))
+    .with_context(|| shown_path(hook))
 }
 
 /// Whether the chained hook is passing its own call back to us. A hook that starts a new git command, which

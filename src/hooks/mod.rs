@@ -13,12 +13,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 
 use crate::gate::{self, Passage};
 use crate::policy::{Actor, Level, Mode, Policy};
 use crate::repo::{Location, Repo};
 use crate::rules::{self, Context, Event, Verdict};
-use crate::setup::hook_folder;
+use crate::setup::links::LAUNCHER_FLAG;
+use crate::setup::{hook_folder, upkeep};
 use crate::state::log::{self, Outcome};
 use crate::state::warnings;
 use crate::terminal::{Terminal, say};
@@ -33,7 +35,8 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn from_args(args: &'a [OsString]) -> Option<Self> {
-        let (link, args) = args.split_first()?;
+        let is_launched = args.get(1).is_some_and(|word| word == LAUNCHER_FLAG);
+        let (link, args) = args[if is_launched { 2 } else { 0 }..].split_first()?;
         let link = Path::new(link);
         // pre-commit and prek rename a hook that they find in their way to NAME.legacy, and run it so.
         let name = link.file_stem()?.to_str()?;
@@ -64,16 +67,16 @@ impl<'a> Call<'a> {
     }
 
     fn judge(&self, location: &Location, input: &[u8]) -> Result<Passage> {
+        let is_new = self.is_end_of_clone() || self.is_init(location, input);
+        if is_new || matches!(self.name, "pre-commit" | "post-checkout" | "post-merge" | "pre-receive") {
+            // A read-only home must not make every commit noisy; `doctor` reports what this couldn't mend.
+            _ = upkeep::after_hook(self.link, location, is_new);
+        }
         match self.name {
             "prepare-commit-msg" => commit::prepare(location, self.args),
             "commit-msg" => commit::pin_trailer(location, self.args).map(|()| Passage::Go),
             "pre-push" => push::judge(location, self.args, input),
             "reference-transaction" => ref_updates::judge(location, input),
-            "pre-commit" | "post-checkout" | "post-merge" | "pre-receive" => {
-                // A read-only home must not make every commit noisy; `doctor` reports what this couldn't mend.
-                _ = crate::setup::upkeep::after_hook(self.link, location, self.is_end_of_clone());
-                Ok(Passage::Go)
-            }
             _ => Ok(Passage::Go),
         }
     }
@@ -81,6 +84,15 @@ impl<'a> Call<'a> {
     /// The one state in which a refusal stops the update.
     fn is_prepared_transaction(&self) -> bool {
         self.name == "reference-transaction" && self.args.first().is_some_and(|state| state == "prepared")
+    }
+
+    /// From 2.46 on, git reports the `HEAD` that `git init` writes.
+    fn is_init(&self, location: &Location, input: &[u8]) -> bool {
+        input.ends_with(b" HEAD\n")
+            && input.contains_str(" ref:")
+            && location.git_dir.ends_with(".git")
+            && !location.git_dir.join("objects").exists()
+            && parent::Parent::read().verb() == Some("init")
     }
 
     fn is_end_of_clone(&self) -> bool {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bstr::{BString, ByteSlice};
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{Location, Repo, os_path};
+use super::{Location, os_path};
 
 /// The file that our `includeIf` names. Its name is how our setting is told from the others.
 pub const INCLUDED_FILE: &str = "guard-dispatch.gitconfig";
@@ -46,6 +46,10 @@ fn may_set_hooks_path(config: &[u8]) -> bool {
             && config.lines().any(|line| line.contains_str("path") && !line.contains_str(INCLUDED_FILE)))
 }
 
+fn is_ours(config: &Path) -> bool {
+    config.ends_with(INCLUDED_FILE)
+}
+
 /// Every `core.hooksPath` but ours, weakest first.
 fn other_settings(location: &Location, files: Vec<(Vec<u8>, Metadata)>) -> Result<Vec<BString>> {
     let home = crate::dirs::home().ok();
@@ -64,8 +68,29 @@ fn other_settings(location: &Location, files: Vec<(Vec<u8>, Metadata)>) -> Resul
         config.append(File::from_bytes_no_includes(&bytes, metadata, options)?)?;
     }
     config.resolve_includes(options)?;
-    let is_not_ours = |file: &Metadata| !file.path.as_ref().is_some_and(|path| path.ends_with(INCLUDED_FILE));
-    Ok(config.strings_filter("core.hooksPath", is_not_ours).unwrap_or_default())
+    let is_not_ours = |file: &Metadata| !file.path.as_deref().is_some_and(is_ours);
+    let settings = config.strings_filter("core.hooksPath", is_not_ours).unwrap_or_default();
+    let is_exotic =
+        |path: &BString| path.starts_with(b"%(") || path.starts_with(b"~") && !path.starts_with(b"~/");
+    // Under reftable, `HEAD` is a placeholder.
+    let misses_branch = head.contains_str("/.invalid") && config.to_bstring().contains_str("onbranch:");
+    ensure!(!settings.iter().any(is_exotic) && !misses_branch, "only git can tell");
+    Ok(settings)
+}
+
+/// Every `core.hooksPath` by git's own word, weakest first, each after the file that sets it.
+pub fn settings_by_git(location: &Location) -> Result<Vec<(PathBuf, BString)>> {
+    let git =
+        duct::cmd!("git", "config", "-z", "--show-origin", "--type=path", "--get-all", "core.hooksPath");
+    let listed = in_repo(git, location).env_remove("GIT_CONFIG").stdout_capture().unchecked().run()?;
+    ensure!(matches!(listed.status.code(), Some(0 | 1)), "git cannot read its config");
+    let fields: Vec<_> = listed.stdout.split_str("\0").collect();
+    let file = |origin: &[u8]| os_path(origin.strip_prefix(b"file:").unwrap_or(origin)).to_owned();
+    Ok(fields.chunks_exact(2).map(|pair| (file(pair[0]), pair[1].into())).collect())
+}
+
+fn in_repo(git: duct::Expression, location: &Location) -> duct::Expression {
+    git.dir(location.top()).env("GIT_DIR", &location.git_dir).stdin_null()
 }
 
 /// The folder to chain to; `None` where an empty setting has switched the repo's hooks off.
@@ -75,7 +100,11 @@ pub fn chain_target(location: &Location) -> Result<Option<PathBuf>> {
     };
     let files: Vec<_> = config_files(location).into_iter().filter_map(read).collect();
     if files.iter().any(|(bytes, _)| may_set_hooks_path(bytes)) {
-        for setting in other_settings(location, files)?.iter().rev() {
+        let settings = other_settings(location, files).or_else(|_| {
+            let others = settings_by_git(location)?.into_iter().filter(|(file, _)| !is_ours(file));
+            anyhow::Ok(others.map(|(_, setting)| setting).collect())
+        })?;
+        for setting in settings.iter().rev() {
             if setting.is_empty() {
                 return Ok(None);
             }
@@ -96,16 +125,20 @@ fn resolve(setting: &[u8], location: &Location) -> Result<PathBuf> {
 }
 
 /// The paths under this config file's `includeIf` sections.
-pub fn included_files(config: &[u8]) -> Vec<BString> {
-    let Ok(config) = File::from_bytes_no_includes(config, Metadata::api(), Default::default()) else {
-        return Vec::new();
-    };
-    config
+pub fn included_files(config: &[u8]) -> Result<Vec<BString>> {
+    let config = File::from_bytes_no_includes(config, Metadata::api(), Default::default())?;
+    Ok(config
         .sections_by_name("includeIf")
         .into_iter()
         .flatten()
         .flat_map(|section| section.values("path"))
-        .collect()
+        .collect())
+}
+
+/// Whether this script runs git-lfs's hook of that name.
+pub fn calls_lfs(script: &[u8], name: &str) -> bool {
+    let starts = ["git lfs ", "git-lfs ", "exec git lfs "].map(|program| format!("{program}{name}"));
+    script.lines().any(|line| starts.iter().any(|start| line.starts_with(start.as_bytes())))
 }
 
 /// git passes over a hook without its run bit.
@@ -118,11 +151,8 @@ pub fn is_our_folder(folder: &Path) -> bool {
     folder.ends_with("hooks") && folder.with_file_name(INCLUDED_FILE).exists()
 }
 
-impl Repo {
-    /// The folder that git really takes hooks from, by git's own word.
-    pub fn hooks_folder(&self) -> Result<PathBuf> {
-        let git = duct::cmd!("git", "rev-parse", "--git-path", "hooks").dir(self.location.top());
-        let folder = super::answer(git.env("GIT_DIR", &self.location.git_dir).stdin_null())?;
-        Ok(self.location.top().join(os_path(folder.trim_end_with(|c| c == '\n'))))
-    }
+/// The folder that git really takes hooks from, by git's own word.
+pub fn hooks_folder(location: &Location) -> Result<PathBuf> {
+    let folder = super::answer(in_repo(duct::cmd!("git", "rev-parse", "--git-path", "hooks"), location))?;
+    Ok(location.top().join(os_path(folder.trim_end_with(|c| c == '\n'))))
 }

@@ -3,27 +3,39 @@
 use anyhow::Result;
 
 use super::hook_folder::HookFolder;
-use super::uninstall::is_global_installed;
+use super::{git_config, install};
 use crate::policy::Mode;
-use crate::repo::{Location, Repo};
+use crate::repo::{Location, hooks_path};
 use crate::rules;
 use crate::text::shown_path;
 
+/// Whether it was opted in or pinned, or is under a global install.
+pub fn is_expected(location: &Location) -> bool {
+    git_config::is_global_installed()
+        || install::is_named(&location.common_dir)
+        || HookFolder::of_repo(&location.common_dir).is_some()
+}
+
+/// The intact folder of ours that git takes this repo's hooks from, or why there is none.
+pub fn folder_in_force(location: &Location) -> Result<Result<HookFolder, String>> {
+    let hooks = hooks_path::hooks_folder(location)?;
+    Ok(match hooks.parent().and_then(HookFolder::read) {
+        Some(folder) => match &folder.broken_links()[..] {
+            [] => Ok(folder),
+            [name] => Err(format!("our {name} hook has been overwritten or removed")),
+            names => Err(format!("{} of our hooks have been overwritten or removed", names.len())),
+        },
+        None => Err(format!("git takes its hooks from {}", shown_path(&hooks))),
+    })
+}
+
 /// What to tell the user if git no longer runs our hooks here. Nothing for a repo that never was guarded.
 pub fn notice(location: &Location) -> Result<Option<String>> {
-    let serves_it = |folder: &HookFolder| folder.serves.common_dir() == Some(&location.common_dir);
-    let is_expected = is_global_installed() || HookFolder::all()?.iter().any(serves_it);
-    if !is_expected || rules::policy_at(Some(location)).mode() == Mode::Off {
+    if !is_expected(location) || rules::policy_at(Some(location)).mode() == Mode::Off {
         return Ok(None);
     }
-    let hooks = Repo::open(location.clone())?.hooks_folder()?;
-    let cause = match hooks.parent().and_then(HookFolder::read) {
-        Some(folder) if folder.broken_links().is_empty() => return Ok(None),
-        Some(_) => "its hooks have been overwritten or removed".to_owned(),
-        None => format!("git takes its hooks from {}", shown_path(&hooks)),
-    };
     let repo = shown_path(location.top());
-    Ok(Some(format!(
-        "guard-dispatch: {repo} is no longer guarded: {cause}. The user can run: guard-dispatch doctor --fix"
-    )))
+    Ok(folder_in_force(location)?.err().map(|cause| {
+        format!("guard-dispatch: {repo} is no longer guarded: {cause}. The user can run: guard-dispatch doctor --fix")
+    }))
 }

@@ -4,29 +4,49 @@
 //! end the file with a `[core]` for it to write to, and after that an include, which wins. The comment keeps
 //! `--unset` from dropping that section. If the included file goes missing, git falls back to the repo's own hooks.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
+use crate::dirs;
 use crate::files::Edit;
-use crate::repo::hooks_path::INCLUDED_FILE;
+use crate::repo::hooks_path::{INCLUDED_FILE, included_files};
 use crate::repo::os_path;
 
 const SECTION: &[u8] = b"[core]";
 const COMMENT: &[u8] = b"# guard-dispatch: keep this section above the include";
 const INCLUDE: &[u8] = b"[includeIf \"gitdir:**\"]";
 
-/// The file that `git config --global` writes.
-pub fn global_file() -> Result<PathBuf> {
+/// The files that git reads as global config, the one that `git config --global` writes first.
+pub fn global_files() -> Result<Vec<PathBuf>> {
     if let Some(chosen) = std::env::var_os("GIT_CONFIG_GLOBAL") {
         let is_special = Path::new(&chosen).metadata().is_ok_and(|file| !file.is_file());
-        anyhow::ensure!(!is_special && !chosen.is_empty(), "GIT_CONFIG_GLOBAL does not name a regular file");
-        return Ok(chosen.into());
+        ensure!(!is_special && !chosen.is_empty(), "GIT_CONFIG_GLOBAL does not name a regular file");
+        return Ok(vec![chosen.into()]);
     }
-    let classic = crate::dirs::home()?.join(".gitconfig");
-    let xdg = crate::dirs::config_home()?.join("git/config");
-    Ok(if !classic.exists() && xdg.exists() { xdg } else { classic })
+    let classic = dirs::home()?.join(".gitconfig");
+    let xdg = dirs::config_home()?.join("git/config");
+    Ok(if classic.canonicalize().ok() == xdg.canonicalize().ok() {
+        vec![classic]
+    } else if classic.exists() {
+        vec![classic, xdg]
+    } else {
+        vec![xdg, classic]
+    })
+}
+
+pub fn is_global_installed() -> bool {
+    global_files().is_ok_and(|files| files.iter().any(|config| folder_in(config).is_some()))
+}
+
+/// Whether other users run git with this config. git dies on an include that it may not look for, and we keep
+/// ours in the home folder.
+pub fn is_shared(config: &Path) -> bool {
+    // `core.sharedRepository` makes the folder setgid.
+    let is_for_group = |folder: &Path| folder.metadata().is_ok_and(|folder| folder.mode() & 0o2020 == 0o2020);
+    config.exists() && !super::is_mine(config) || config.parent().is_some_and(is_for_group)
 }
 
 /// A path as a config value.
@@ -42,18 +62,26 @@ fn is_our_path(line: &[u8]) -> bool {
 
 /// The hook folder that this config file names.
 pub fn folder_in(config: &Path) -> Option<PathBuf> {
-    let included = crate::repo::hooks_path::included_files(&std::fs::read(config).ok()?);
-    included
-        .iter()
-        .map(|file| os_path(file))
-        .rfind(|file| file.ends_with(INCLUDED_FILE))?
-        .parent()
-        .map(Path::to_owned)
+    let config = std::fs::read(config).ok()?;
+    // Only our line is parsed, so that a fault elsewhere in the file doesn't hide it.
+    let ours = [INCLUDE, config.lines().rfind(|line| is_our_path(line))?].join(&b'\n');
+    let file = included_files(&ours).ok()?.pop()?;
+    let folder = os_path(&file).parent()?;
+    Some(match folder.strip_prefix("~") {
+        Ok(in_home) => dirs::home().ok()?.join(in_home),
+        Err(_) => folder.to_owned(),
+    })
 }
 
 /// Puts our lines last, unless they already win.
 pub fn take(config: &Path, folder: &Path) -> Result<Edit> {
-    let path_line = [b"\tpath = ", &value(&folder.join(INCLUDED_FILE))[..]].concat();
+    let file = folder.join(INCLUDED_FILE);
+    // `~` sends each user to their own home, but is fatal where HOME is unset.
+    let file = match file.strip_prefix(dirs::home()?) {
+        Ok(in_home) if is_shared(config) => Path::new("~").join(in_home),
+        _ => file,
+    };
+    let path_line = [b"\tpath = ", &value(&file)[..]].concat();
     Edit::plan(config, |before| {
         let before = before.unwrap_or_default();
         let later = before.rsplit_once_str(&path_line).map(|(_, later)| later.to_ascii_lowercase());
@@ -66,13 +94,26 @@ pub fn take(config: &Path, folder: &Path) -> Result<Edit> {
         let ours = [SECTION, &[b"\t", COMMENT].concat(), INCLUDE, &path_line].join(&b'\n');
         // A file with no final line break gets none, which is how `release` knows to take ours back.
         let is_open_ended = rest.last().is_some_and(|&last| last != b'\n');
-        Ok(Some(if is_open_ended { [&rest, &b"\n"[..], &ours] } else { [&rest, &ours[..], b"\n"] }.concat()))
+        let after =
+            if is_open_ended { [&rest, &b"\n"[..], &ours] } else { [&rest, &ours[..], b"\n"] }.concat();
+        included_files(&after)?;
+        let last_line = rest.lines().next_back().unwrap_or_default();
+        let backslashes = last_line.iter().rev().take_while(|&&byte| byte == b'\\').count();
+        ensure!(backslashes % 2 == 0, "its last line ends in a backslash, and would run on into ours");
+        Ok(Some(after))
     })
 }
 
 /// Takes our lines out and leaves every other byte. `we_created` removes a file that then holds nothing.
 pub fn release(config: &Path, we_created: bool) -> Result<Edit> {
-    Edit::plan(config, |before| Ok(before.map(without_ours).filter(|rest| !(we_created && rest.is_empty()))))
+    Edit::plan(config, |before| {
+        Ok(match before {
+            Some(before) if before.contains_str(dirs::NAME) => {
+                Some(without_ours(before)).filter(|rest| !(we_created && rest.is_empty()))
+            }
+            _ => before.map(<[u8]>::to_vec),
+        })
+    })
 }
 
 fn without_ours(config: &[u8]) -> Vec<u8> {

@@ -1,20 +1,19 @@
 //! A folder of ours for `core.hooksPath`: one for a global install, and one for each repo that has its own.
 //!
-//! They live under the data folder, so a repo can move. Each holds `hooks/` with a link per hook name,
-//! the binary that the links lead to, the config file that points git here, and a record of whom it serves.
+//! They live under the data folder, so a repo can move. Each holds `hooks/` with a link per hook name, the
+//! config file that points git here, and a record of whom it serves.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{binary, git_config};
 use crate::files::{self, children};
 use crate::repo::hooks_path::{INCLUDED_FILE, chain_target, is_runnable};
 use crate::repo::{Location, os_path};
-use crate::text::shown_path;
 use crate::{dirs, state};
 
 pub const HOOKS: &[&str] = &[
@@ -48,7 +47,9 @@ pub const HOOKS: &[&str] = &[
 /// repo has its own.
 pub const OPTIONAL_HOOKS: &[&str] = &["push-to-checkout", "proc-receive", "post-index-change"];
 
-const LINK_TARGET: &str = "../guard-dispatch";
+const RECORD: &str = "serves.json";
+const GLOBAL: &str = "global";
+const REPOS: &str = "repos";
 
 pub fn is_hook_name(name: &str) -> bool {
     HOOKS.contains(&name) || OPTIONAL_HOOKS.contains(&name)
@@ -59,17 +60,48 @@ pub fn is_hook_name(name: &str) -> bool {
 pub enum Serves {
     /// Every repo. `created_config` says that the global git config did not exist before.
     Global { created_config: bool },
-    /// A repo that `install` was run in. The common dir is where it was last seen, as bytes.
-    OptedIn { common_dir: Vec<u8> },
+    /// A repo that `install` was run in.
+    OptedIn(Sighting),
     /// A repo under a global install, whose local setting keeps husky's from displacing ours.
-    Pinned { common_dir: Vec<u8> },
+    Pinned(Sighting),
+}
+
+/// Where a repo was last seen.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sighting {
+    common_dir: Vec<u8>,
+    /// Tells it from a later repo at the same path.
+    born: Option<SystemTime>,
+}
+
+impl Sighting {
+    pub fn of(common_dir: &Path) -> Self {
+        let born = common_dir.metadata().and_then(|folder| folder.created()).ok();
+        Self { common_dir: common_dir.as_os_str().as_encoded_bytes().to_vec(), born }
+    }
 }
 
 impl Serves {
-    pub fn common_dir(&self) -> Option<&Path> {
+    fn sighting(&self) -> Option<&Sighting> {
         match self {
             Self::Global { .. } => None,
-            Self::OptedIn { common_dir } | Self::Pinned { common_dir } => Some(os_path(common_dir)),
+            Self::OptedIn(sighting) | Self::Pinned(sighting) => Some(sighting),
+        }
+    }
+
+    pub fn common_dir(&self) -> Option<&Path> {
+        self.sighting().map(|sighting| os_path(&sighting.common_dir))
+    }
+
+    pub fn is_repo_at(&self, common_dir: &Path) -> bool {
+        self.common_dir() == Some(common_dir) && self.sighting() == Some(&Sighting::of(common_dir))
+    }
+
+    /// The same standing, for the repo that is at this path.
+    pub fn passed_to(&self, common_dir: &Path) -> Self {
+        match self {
+            Self::OptedIn(_) => Self::OptedIn(Sighting::of(common_dir)),
+            _ => Self::Pinned(Sighting::of(common_dir)),
         }
     }
 }
@@ -81,13 +113,17 @@ pub struct HookFolder {
     pub optional_hooks: Vec<&'static str>,
 }
 
-pub fn global_path() -> Result<PathBuf> {
-    Ok(dirs::data()?.join("global"))
+pub fn global_path(data: &Path) -> PathBuf {
+    data.join(GLOBAL)
+}
+
+pub fn repo_paths(data: &Path) -> Vec<PathBuf> {
+    children(&data.join(REPOS))
 }
 
 /// Random, since a new repo may take the path that a moved one had.
-pub fn new_repo_path() -> Result<PathBuf> {
-    Ok(dirs::data()?.join("repos").join(&state::random_token()?[..12]))
+pub fn new_repo_path(data: &Path) -> Result<PathBuf> {
+    Ok(data.join(REPOS).join(&state::random_token()?[..12]))
 }
 
 /// The optional hooks that this repo has.
@@ -101,13 +137,34 @@ fn optional_hooks_in(folder: &Path) -> Vec<&'static str> {
 
 impl HookFolder {
     pub fn read(path: &Path) -> Option<Self> {
-        let serves = state::load(&path.join("serves.json"))?;
+        let serves = state::load(&path.join(RECORD))?;
         Some(Self { path: path.to_owned(), serves, optional_hooks: optional_hooks_in(&path.join("hooks")) })
     }
 
+    pub fn global() -> Option<Self> {
+        Self::read(&global_path(&dirs::data().ok()?))
+    }
+
     pub fn all() -> Result<Vec<Self>> {
-        let paths = children(&dirs::data()?.join("repos")).into_iter().chain([global_path()?]);
-        Ok(paths.filter_map(|path| Self::read(&path)).collect())
+        let repos = repo_paths(&dirs::data()?);
+        Ok(repos.iter().filter_map(|path| Self::read(path)).chain(Self::global()).collect())
+    }
+
+    /// The folder that this repo's config names, whomever it serves.
+    pub fn named_by(common_dir: &Path) -> Option<Self> {
+        Self::read(&git_config::folder_in(&common_dir.join("config"))?)
+    }
+
+    /// The folder made for this repo, even if its config no longer names it. A copy of a repo has none.
+    pub fn of_repo(common_dir: &Path) -> Option<Self> {
+        Self::named_by(common_dir)
+            .filter(|folder| folder.serves.common_dir() == Some(common_dir) || !folder.is_in_use())
+            .or_else(|| Self::all().ok()?.into_iter().find(|folder| folder.serves.is_repo_at(common_dir)))
+    }
+
+    /// The data folder that holds it. An IDE may start git without the user's `XDG_DATA_HOME`.
+    pub fn data(&self) -> &Path {
+        self.path.ancestors().nth(if self.path.ends_with(GLOBAL) { 1 } else { 2 }).unwrap_or(&self.path)
     }
 
     pub fn hooks(&self) -> PathBuf {
@@ -115,7 +172,7 @@ impl HookFolder {
     }
 
     pub fn binary(&self) -> PathBuf {
-        self.path.join(dirs::NAME)
+        binary::copy_in(self.data())
     }
 
     /// Whether the repo that it was last seen serving still names it.
@@ -125,83 +182,48 @@ impl HookFolder {
             .is_some_and(|dir| git_config::folder_in(&dir.join("config")).as_ref() == Some(&self.path))
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.path.join(INCLUDED_FILE).exists()
-    }
-
-    fn included_config(&self) -> Vec<u8> {
-        [b"[core]\n\thooksPath = ", &git_config::value(&self.hooks())[..], b"\n"].concat()
-    }
-
-    fn is_linked(&self, name: &str) -> bool {
-        fs::read_link(self.hooks().join(name)).is_ok_and(|target| target == Path::new(LINK_TARGET))
-    }
-
-    /// The hooks that should be links to us and aren't.
-    pub fn broken_links(&self) -> Vec<&'static str> {
-        HOOKS.iter().chain(&self.optional_hooks).copied().filter(|name| !self.is_linked(name)).collect()
-    }
-
-    pub fn is_built(&self) -> Result<bool> {
-        Ok(Self::read(&self.path).is_some_and(|on_disk| {
+    pub fn is_built(&self) -> bool {
+        Self::read(&self.path).is_some_and(|on_disk| {
             on_disk.serves == self.serves && on_disk.optional_hooks == self.optional_hooks
         }) && self.broken_links().is_empty()
-            && fs::read(self.path.join(INCLUDED_FILE)).is_ok_and(|config| config == self.included_config())
-            && binary::is_current(&self.binary())?)
+            && self.is_sealed()
+            && self.sends_git_to(&self.hooks())
     }
 
     /// The included file comes last, so git is never pointed at half a folder.
     pub fn build(&self) -> Result<()> {
-        self.save_record()?;
-        if !binary::is_current(&self.binary())? {
-            if binary::is_root() {
-                binary::copy_to(&self.binary())?;
-            } else {
-                relink(&binary::shared_copy()?, &self.binary())?;
-            }
-        }
+        files::write(&self.path.join(RECORD), &state::encode(&self.serves)?)?;
         self.link_hooks()?;
-        files::write(&self.path.join(INCLUDED_FILE), &self.included_config())
+        self.send_git_to(&self.hooks())
     }
 
-    pub fn save_record(&self) -> Result<()> {
-        files::write(&self.path.join("serves.json"), &state::encode(&self.serves)?)
+    fn sends_git_to(&self, hooks: &Path) -> bool {
+        fs::read(self.path.join(INCLUDED_FILE)).is_ok_and(|config| config == setting(hooks))
     }
 
-    pub fn link_hooks(&self) -> Result<()> {
-        let hooks = self.hooks();
-        fs::create_dir_all(&hooks)?;
-        fs::set_permissions(&hooks, Permissions::from_mode(0o755))?;
-        for name in self.broken_links() {
-            let link = hooks.join(name);
-            if link.symlink_metadata().is_ok_and(|found| found.is_file()) {
-                // Another tool's installer put its hook here.
-                fs::create_dir_all(self.path.join("displaced"))?;
-                fs::copy(&link, self.path.join("displaced").join(name))?;
-            }
-            relink(Path::new(LINK_TARGET), &link)?;
+    pub fn send_git_to(&self, hooks: &Path) -> Result<()> {
+        if self.sends_git_to(hooks) {
+            Ok(())
+        } else {
+            files::write(&self.path.join(INCLUDED_FILE), &setting(hooks))
         }
-        for name in
-            OPTIONAL_HOOKS.iter().filter(|name| !self.optional_hooks.contains(name) && self.is_linked(name))
-        {
-            files::remove_if_present(&hooks.join(name))?;
-        }
-        // Read-only, so that another tool's installer can't rename or replace the links.
-        Ok(fs::set_permissions(&hooks, Permissions::from_mode(0o555))?)
     }
 }
 
-/// Makes or replaces a link in one step.
-fn relink(target: &Path, link: &Path) -> Result<()> {
-    let made = tempfile::Builder::new()
-        .make_in(link.parent().unwrap_or(link), |temporary| symlink(target, temporary));
-    made.and_then(|temporary| Ok(temporary.persist(link)?))
-        .with_context(|| format!("cannot link {}", shown_path(link)))
+fn setting(hooks: &Path) -> Vec<u8> {
+    [b"[core]\n\thooksPath = ", &git_config::value(hooks)[..], b"\n"].concat()
 }
 
-/// The included file goes first, which sends any repo that still names it back to its own hooks.
+/// The included file goes first, which sends any repo that still names it back to its own hooks. The record
+/// goes last, so that a second run finds what a first one left.
 pub fn remove(path: &Path) -> Result<()> {
     files::remove_if_present(&path.join(INCLUDED_FILE))?;
-    _ = fs::set_permissions(path.join("hooks"), Permissions::from_mode(0o755));
-    fs::remove_dir_all(path).with_context(|| format!("cannot remove {}", shown_path(path)))
+    HookFolder::unlink_hooks(path)?;
+    files::remove_folder(path)
+}
+
+/// Removes the data folder, with any hook folder that was left half made.
+pub fn remove_all(data: &Path) -> Result<()> {
+    repo_paths(data).iter().chain([&global_path(data)]).try_for_each(|path| remove(path))?;
+    files::remove_folder(data)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::hook_folder::{self, HookFolder, Serves};
+use super::hook_folder::{self, HookFolder, Serves, Sighting};
 use super::plan::{Plan, Step};
 use super::{binary, git_config};
 use crate::files::Edit;
@@ -29,67 +29,69 @@ pub fn mode(plan: &mut Plan, given: Option<Mode>, one_repo: Option<&Location>) -
     Ok(())
 }
 
-/// Brings the shared copy, and with it every guarded repo, up to the running binary.
+/// Brings our copy, and with it every guarded repo and every shim, up to the running binary.
 pub fn binaries(plan: &mut Plan) -> Result<()> {
     let shared = binary::shared_copy()?;
-    let own_copies =
-        HookFolder::all()?.into_iter().map(|folder| folder.binary()).filter(|copy| !copy.is_symlink());
-    for copy in std::iter::once(shared).chain(own_copies) {
-        if !binary::is_current(&copy)? {
-            plan.steps.push(Step::CopyBinary(copy));
-        }
+    if !binary::is_current(&shared)? {
+        plan.steps.push(Step::CopyBinary(shared));
     }
     Ok(())
 }
 
 pub fn global(plan: &mut Plan) -> Result<()> {
-    let (config, path) = (git_config::global_file()?, hook_folder::global_path()?);
-    let serves = HookFolder::read(&path)
-        .map_or(Serves::Global { created_config: !config.exists() }, |folder| folder.serves);
-    point(plan, &config, HookFolder { path, serves, optional_hooks: Vec::new() })
+    let configs = git_config::global_files()?;
+    let serves = HookFolder::global()
+        .map_or(Serves::Global { created_config: !configs[0].exists() }, |folder| folder.serves);
+    let path = hook_folder::global_path(&dirs::data()?);
+    point(plan, &configs[0], HookFolder { path, serves, optional_hooks: Vec::new() })?;
+    for weaker in &configs[1..] {
+        plan.edit(git_config::release(weaker, false)?);
+    }
+    Ok(())
 }
 
 pub fn opt_in(plan: &mut Plan, location: &Location) -> Result<()> {
     plan.edit(Edit::plan(policy::opt_out_file(&location.common_dir), |_| Ok(None))?);
-    repo(plan, location, |common_dir| Serves::OptedIn { common_dir })
+    let folder = folder_for(location, &dirs::data()?)?;
+    let serves = Serves::OptedIn(Sighting::of(&location.common_dir));
+    point(plan, &location.common_dir.join("config"), HookFolder { serves, ..folder })
 }
 
-/// Gives a repo under a global install a folder of its own. One that opted in stays so.
+/// Gives a repo under a global install a folder of its own, or mends the one it has.
 pub fn pin(plan: &mut Plan, location: &Location) -> Result<()> {
-    let has_opted_in =
-        own_folder(location).is_some_and(|folder| matches!(folder.serves, Serves::OptedIn { .. }));
-    repo(plan, location, |common_dir| {
-        if has_opted_in { Serves::OptedIn { common_dir } } else { Serves::Pinned { common_dir } }
+    if policy::opt_out_file(&location.common_dir).exists() {
+        return Ok(());
+    }
+    point(plan, &location.common_dir.join("config"), folder_for(location, &dirs::data()?)?)
+}
+
+/// The folder that this repo should have. One that opted in stays so, and so does a copy of it.
+pub fn folder_for(location: &Location, data: &Path) -> Result<HookFolder> {
+    let common_dir = &location.common_dir;
+    let own = HookFolder::of_repo(common_dir);
+    let serves = match own.clone().or_else(|| HookFolder::named_by(common_dir)) {
+        Some(folder) => folder.serves.passed_to(common_dir),
+        None if git_config::is_global_installed() || !is_named(common_dir) => {
+            Serves::Pinned(Sighting::of(common_dir))
+        }
+        None => Serves::OptedIn(Sighting::of(common_dir)),
+    };
+    let path = own.map(|folder| folder.path).filter(|path| path.starts_with(data));
+    Ok(HookFolder {
+        path: path.map_or_else(|| hook_folder::new_repo_path(data), Ok)?,
+        serves,
+        optional_hooks: hook_folder::optional_hooks_of(location)?,
     })
 }
 
-/// The folder that this repo's config names, unless the repo is a copy and the original still uses it.
-pub fn own_folder(location: &Location) -> Option<HookFolder> {
-    let folder = HookFolder::read(&git_config::folder_in(&location.common_dir.join("config"))?)?;
-    (folder.serves.common_dir() == Some(&location.common_dir) || !folder.is_in_use()).then_some(folder)
-}
-
-fn repo(plan: &mut Plan, location: &Location, serves: impl FnOnce(Vec<u8>) -> Serves) -> Result<()> {
-    // An earlier run that was cut short may have left a folder that no config names yet.
-    let unfinished = || {
-        HookFolder::all()
-            .ok()?
-            .into_iter()
-            .find(|folder| folder.serves.common_dir() == Some(&location.common_dir) && !folder.is_complete())
-    };
-    let folder = HookFolder {
-        path: own_folder(location)
-            .or_else(unfinished)
-            .map_or_else(hook_folder::new_repo_path, |folder| Ok(folder.path))?,
-        serves: serves(location.common_dir.as_os_str().as_encoded_bytes().to_vec()),
-        optional_hooks: hook_folder::optional_hooks_of(location)?,
-    };
-    point(plan, &location.common_dir.join("config"), folder)
+/// Whether this repo's config has our lines, even if their folder is gone.
+pub fn is_named(common_dir: &Path) -> bool {
+    git_config::folder_in(&common_dir.join("config")).is_some()
 }
 
 fn point(plan: &mut Plan, config: &Path, folder: HookFolder) -> Result<()> {
     let edit = git_config::take(config, &folder.path)?;
-    if !folder.is_built()? {
+    if !folder.is_built() {
         plan.steps.push(Step::Build(folder));
     }
     plan.edit(edit);

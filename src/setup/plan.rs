@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::hook_folder::HookFolder;
+use super::hook_folder::{self, HookFolder};
 use super::{agents, binary};
+use crate::dirs;
 use crate::files::Edit;
 use crate::text::shown_path;
 
@@ -18,6 +19,8 @@ pub enum Step {
     /// Creates or mends a hook folder.
     Build(HookFolder),
     RemoveFolder(PathBuf),
+    /// Removes the copy of the binary and all hook folders.
+    RemoveData(PathBuf),
 }
 
 /// The steps are in an order in which git keeps working after each, so a run that is cut short can be repeated.
@@ -36,12 +39,17 @@ impl Plan {
     }
 
     pub fn apply(&self) -> Result<()> {
+        let _turn = super::take_turn(&dirs::data()?);
         self.steps.iter().try_for_each(|step| match step {
-            Step::Edit(edit) => edit.apply(),
+            Step::Edit(edit) => edit.apply().inspect(|()| {
+                // Our folder beside the file goes with its last file.
+                _ = edit.path.parent().filter(|folder| folder.ends_with(dirs::NAME)).map(std::fs::remove_dir);
+            }),
             Step::Shim(change) => change.apply(),
             Step::CopyBinary(path) => binary::copy_to(path),
             Step::Build(folder) => folder.build(),
-            Step::RemoveFolder(path) => super::hook_folder::remove(path),
+            Step::RemoveFolder(path) => hook_folder::remove(path),
+            Step::RemoveData(path) => hook_folder::remove_all(path),
         })
     }
 }
@@ -54,7 +62,7 @@ impl std::fmt::Display for Step {
                 Edit { path, before: None, .. } => ("create", path),
                 Edit { path, .. } => ("change", path),
             },
-            Self::RemoveFolder(path) => ("remove", path),
+            Self::RemoveFolder(path) | Self::RemoveData(path) => ("remove", path),
             Self::CopyBinary(path) => ("copy the binary to", path),
             Self::Build(folder) => ("link the hooks in", &folder.path),
         };

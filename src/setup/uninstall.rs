@@ -4,24 +4,21 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::hook_folder::{self, HookFolder, Serves};
+use super::git_config;
+use super::hook_folder::{HookFolder, Serves};
 use super::plan::{Plan, Step};
-use super::{binary, git_config, install};
 use crate::files::Edit;
 use crate::policy::{self, Mode};
 use crate::repo::Location;
 
-pub fn is_global_installed() -> bool {
-    git_config::global_file().is_ok_and(|config| git_config::folder_in(&config).is_some())
-}
-
 pub fn repo(plan: &mut Plan, location: &Location) -> Result<()> {
-    if is_global_installed() {
+    if git_config::is_global_installed() {
         plan.edit(Edit::plan(policy::opt_out_file(&location.common_dir), |_| Ok(Some(Vec::new())))?);
         plan.notes.push("This repo is opted out of the global install: only its own hooks run.".to_owned());
     }
     release_repo(plan, &location.common_dir)?;
-    plan.steps.extend(install::own_folder(location).map(|folder| Step::RemoveFolder(folder.path)));
+    plan.steps
+        .extend(HookFolder::of_repo(&location.common_dir).map(|folder| Step::RemoveFolder(folder.path)));
     Ok(())
 }
 
@@ -36,11 +33,13 @@ fn release_repo(plan: &mut Plan, common_dir: &Path) -> Result<()> {
 
 /// The global install and the repos that it pinned; with `opted_in_too`, every guarded repo.
 pub fn global(plan: &mut Plan, opted_in_too: bool) -> Result<()> {
-    let global = HookFolder::read(&hook_folder::global_path()?);
-    let we_created = global.is_some_and(|folder| folder.serves == Serves::Global { created_config: true });
-    plan.edit(git_config::release(&git_config::global_file()?, we_created)?);
+    let we_created =
+        HookFolder::global().is_some_and(|folder| folder.serves == Serves::Global { created_config: true });
+    for config in git_config::global_files()? {
+        plan.edit(git_config::release(&config, we_created)?);
+    }
     for folder in HookFolder::all()? {
-        if opted_in_too || !matches!(folder.serves, Serves::OptedIn { .. }) {
+        if opted_in_too || !matches!(folder.serves, Serves::OptedIn(_)) {
             if let Some(common_dir) = folder.serves.common_dir().filter(|_| folder.is_in_use()) {
                 release_repo(plan, common_dir)?;
             }
@@ -52,8 +51,9 @@ pub fn global(plan: &mut Plan, opted_in_too: bool) -> Result<()> {
 
 /// Last of all, once nothing is left that runs the shared copy.
 pub fn data(plan: &mut Plan) -> Result<()> {
-    if binary::shared_copy()?.exists() {
-        plan.steps.push(Step::RemoveFolder(crate::dirs::data()?));
+    let data = crate::dirs::data()?;
+    if data.exists() {
+        plan.steps.push(Step::RemoveData(data));
     }
     Ok(())
 }

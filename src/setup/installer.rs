@@ -1,0 +1,53 @@
+//! Running another hook manager's installer so that it sees git as it would be without us.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Output;
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+
+use crate::repo::hooks_path::chain_target;
+use crate::repo::{Location, os_path};
+use crate::text::excerpt;
+
+/// Where its hooks should land. A folder that other repos share is no place for them.
+pub fn destination(location: &Location) -> Result<PathBuf> {
+    let is_this_repos = |folder: &PathBuf| {
+        let real = folder.canonicalize().unwrap_or(folder.clone());
+        real.starts_with(location.top()) && !real.ends_with(".husky/_") && !real.ends_with(".husky")
+    };
+    Ok(chain_target(location)?.filter(is_this_repos).unwrap_or(location.common_dir.join("hooks")))
+}
+
+/// `adjust` sets the installer's folder and streams.
+pub fn run(
+    location: &Location,
+    command: &[OsString],
+    adjust: impl FnOnce(duct::Expression) -> duct::Expression,
+) -> Result<Output> {
+    let (program, args) = command.split_first().context("no installer was named")?;
+    // Installers ask `git config`, which then reads only this file, and `git rev-parse`, which doesn't.
+    let config = tempfile::NamedTempFile::new()?;
+    let slot: usize =
+        std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    let installer = duct::cmd(program, args)
+        .env("GIT_CONFIG", config.path())
+        .env("GIT_CONFIG_COUNT", (slot + 1).to_string())
+        .env(format!("GIT_CONFIG_KEY_{slot}"), "core.hooksPath")
+        .env(format!("GIT_CONFIG_VALUE_{slot}"), destination(location)?);
+    let output = adjust(installer.unchecked())
+        .run()
+        .with_context(|| format!("cannot run {}", excerpt(program.as_encoded_bytes())))?;
+
+    // What it set, as husky does, was meant for the repo.
+    if config.path().metadata()?.len() > 0 {
+        let listed =
+            duct::cmd!("git", "config", "-z", "--list", "--file", config.path()).stdout_capture().run()?;
+        for (key, value) in listed.stdout.split_str("\0").filter_map(|entry| entry.split_once_str("\n")) {
+            let file = location.common_dir.join("config");
+            duct::cmd!("git", "config", "--file", file, "--", os_path(key), os_path(value)).run()?;
+        }
+    }
+    Ok(output)
+}

@@ -1,0 +1,187 @@
+//! The other hook managers: how to tell that a repo uses one, whether its hooks run, and how to install them.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
+
+use super::{hook_folder, installer};
+use crate::files::children;
+use crate::repo::hooks_path::{chain_target, is_runnable};
+use crate::repo::{Location, Repo};
+use crate::terminal::say;
+use crate::text::excerpt;
+
+pub struct Manager {
+    pub name: &'static str,
+    /// Any one of these in the worktree says that the repo uses it.
+    files: &'static [&'static str],
+    /// Any one of these is in each hook that it installs.
+    marks: &'static [&'static str],
+    /// The commands that install its hooks, the usual one first.
+    installers: &'static [&'static [&'static str]],
+}
+
+const LEFTHOOK: Manager = Manager {
+    name: "lefthook",
+    files: &[
+        "lefthook.yml",
+        "lefthook.yaml",
+        "lefthook.toml",
+        "lefthook.json",
+        "lefthook.jsonc",
+        ".lefthook.yml",
+        ".lefthook.yaml",
+        ".lefthook.toml",
+        ".lefthook.json",
+        ".config/lefthook.yml",
+        ".config/lefthook.yaml",
+        "lefthook-local.yml",
+    ],
+    marks: &["call_lefthook"],
+    installers: &[&["lefthook", "install"]],
+};
+
+const LFS: Manager =
+    Manager { name: "git-lfs", files: &[], marks: &[], installers: &[&["git-lfs", "update"]] };
+
+const SIMPLE: &str = "simple-git-hooks";
+
+const ALL: &[Manager] = &[
+    Manager {
+        name: "husky",
+        files: &[".husky"],
+        marks: &["husky.sh", "\"$0\")/h\""],
+        installers: &[&["husky", "install"]],
+    },
+    Manager {
+        name: "pre-commit",
+        files: &[".pre-commit-config.yaml", ".pre-commit-config.yml"],
+        marks: &["hook-impl"],
+        installers: &[&["pre-commit", "install"], &["prek", "install"]],
+    },
+    Manager {
+        name: "prek",
+        files: &["prek.toml"],
+        marks: &["hook-impl"],
+        installers: &[&["prek", "install"]],
+    },
+    LEFTHOOK,
+    Manager {
+        name: SIMPLE,
+        files: &["node_modules/simple-git-hooks", ".simple-git-hooks.json", "simple-git-hooks.json"],
+        marks: &["SKIP_SIMPLE_GIT_HOOKS"],
+        installers: &[&[SIMPLE]],
+    },
+];
+
+/// The managers that this repo is set up for, each with whether git runs its hooks.
+pub fn configured(location: &Location) -> Result<Vec<(&'static Manager, bool)>> {
+    let target = chain_target(location)?;
+    let is_hook = |path: &PathBuf| {
+        // pre-commit and prek run the hook that they found as NAME.legacy.
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        hook_folder::is_hook_name(name.trim_end_matches(".legacy")) && is_runnable(path)
+    };
+    let hooks = target.iter().flat_map(|folder| children(folder)).filter(is_hook);
+    let mut scripts: Vec<_> = hooks.filter_map(|hook| std::fs::read(hook).ok()).collect();
+    // Newer git also runs hooks that are named in its config.
+    scripts.extend(std::fs::read(location.common_dir.join("config")));
+    let mut folders = vec![target.unwrap_or_default()];
+    folders.extend(location.work_dir.iter().flat_map(|top| [top.join(".husky"), top.join(".husky/_")]));
+    let is_husky_in_charge = folders[1..].contains(&folders[0]) && folders[0].is_dir();
+    if is_husky_in_charge {
+        // husky's scripts often start another manager by name.
+        scripts.extend(children(&folders[1]).iter().filter_map(|script| std::fs::read(script).ok()));
+    }
+    let runs = |manager: &Manager| {
+        let by_name = manager.installers.iter().map(|command| format!("{} run", command[0]));
+        let marks: Vec<_> = manager.marks.iter().map(|&mark| mark.to_owned()).chain(by_name).collect();
+        (manager.name == "husky" && is_husky_in_charge)
+            || scripts.iter().any(|script| marks.iter().any(|mark| script.contains_str(mark)))
+    };
+    let used = ALL.iter().filter(|manager| manager.files_in(location).next().is_some());
+    Ok(used.map(|manager| (manager, runs(manager))).collect())
+}
+
+impl Manager {
+    fn files_in(&self, location: &Location) -> impl Iterator<Item = PathBuf> {
+        let paths = location.work_dir.iter().flat_map(|top| self.files.iter().map(|name| top.join(name)));
+        paths.filter(|path| path.exists())
+    }
+
+    /// What the user would type.
+    pub fn remedy(&self, location: &Location) -> String {
+        let command = self.installers.iter().find(|command| program(command[0], location).is_some());
+        let command = command.unwrap_or(&self.installers[0]);
+        let through_npm = which::which(command[0]).is_err() && location.top().join("package.json").exists();
+        format!("guard-dispatch chain -- {}{}", if through_npm { "npx " } else { "" }, command.join(" "))
+    }
+
+    pub fn installer(&self, location: &Location) -> Option<Vec<OsString>> {
+        self.installers.iter().find_map(|command| {
+            let args = command[1..].iter().map(OsString::from);
+            Some([program(command[0], location)?.into()].into_iter().chain(args).collect())
+        })
+    }
+
+    pub fn install(&self, location: &Location) -> Result<()> {
+        let command = self.installer(location).with_context(|| format!("{} is not on PATH", self.name))?;
+        let output = installer::run(location, &command, |installer| {
+            installer.dir(location.top()).stdin_null().stderr_to_stdout().stdout_capture()
+        })?;
+        ensure!(output.status.success(), "{} failed: {}", self.name, excerpt(output.stdout.trim()));
+        Ok(())
+    }
+}
+
+/// A program that came with the clone is not one that the user chose to run, so a tracked one doesn't count.
+fn program(name: &str, location: &Location) -> Option<PathBuf> {
+    let from_npm = location.top().join("node_modules/.bin").join(name);
+    let is_installed = || Repo::open(location.clone()).is_ok_and(|repo| repo.ignores("node_modules"));
+    if is_runnable(&from_npm) && is_installed() { Some(from_npm) } else { which::which(name).ok() }
+}
+
+/// Does what a manager would have done for itself, had our folder not been in its way. `hook` is the repo's own
+/// hook of this name. Returns whether that may have changed.
+pub fn prepare(name: &str, location: &Location, hook: Option<&Path>) -> bool {
+    match (name, hook) {
+        // git-lfs installs its hooks when it is first used. With them, uploads go on after we have left.
+        ("post-commit" | "post-checkout", None) => {
+            let default = location.common_dir.join("hooks");
+            location.common_dir.join("lfs/objects").exists()
+                && !default.join("pre-push").exists()
+                && chain_target(location).is_ok_and(|target| target == Some(default))
+                && LFS.install(location).is_ok()
+        }
+        (
+            "pre-commit" | "pre-push" | "commit-msg" | "prepare-commit-msg" | "post-checkout" | "post-merge",
+            Some(hook),
+        ) => is_lefthook_stale(location, hook) && LEFTHOOK.install(location).is_ok(),
+        // npm hides the failure of lefthook's install script.
+        ("pre-commit", None) if location.top().join("node_modules/.bin/lefthook").exists() => {
+            let is_off = |&(manager, runs): &(&Manager, bool)| manager.name == LEFTHOOK.name && !runs;
+            if std::env::var_os("CI").is_none()
+                && configured(location).is_ok_and(|all| all.iter().any(is_off))
+            {
+                say(
+                    "guard-dispatch: lefthook's hooks are not installed here. Run: guard-dispatch doctor --fix",
+                );
+            }
+            false
+        }
+        _ => false,
+    }
+}
+
+/// lefthook reinstalls its hooks in the middle of a commit once its config has changed.
+fn is_lefthook_stale(location: &Location, hook: &Path) -> bool {
+    let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    let holds = |path: &Path, text: &str| std::fs::read(path).is_ok_and(|found| found.contains_str(text));
+    let Some(installed) = changed(&location.common_dir.join("info/lefthook.checksum")) else { return false };
+    let configs: Vec<_> = LEFTHOOK.files_in(location).collect();
+    configs.iter().any(|config| changed(config) > Some(installed))
+        && holds(hook, LEFTHOOK.marks[0])
+        && !configs.iter().any(|config| holds(config, "no_auto_install"))
+}
