@@ -39,14 +39,17 @@ impl Edit {
 
     /// Backs the file up under the state folder, then replaces it, keeping its mode and any symlink to it.
     pub fn apply(&self) -> Result<()> {
-        if !self.changes_anything() {
+        // Another run may have made the same change since this one was planned.
+        if !self.changes_anything() || read_if_present(&self.path)? == self.after {
             return Ok(());
         }
         if let Some(before) = &self.before {
             let target = link_target(&self.path);
             let place = &digest([target.as_os_str().as_encoded_bytes()])[..8];
             let name = format!("{}.{place}", target.file_name().unwrap_or_default().display());
-            write_private(&crate::dirs::state()?.join("backups").join(name), before)?;
+            let backup = crate::dirs::state()?.join("backups").join(name);
+            clear_leftovers(&backup);
+            write_private(&backup, before)?;
         }
         self.apply_without_backup()
     }

@@ -10,7 +10,7 @@ use crate::agents::{self, Client};
 use crate::policy::Mode;
 use crate::rules;
 use crate::setup::plan::Plan;
-use crate::setup::{self, install, uninstall};
+use crate::setup::{self, displaced, install, uninstall};
 use crate::text::shown_path;
 
 /// Guard this repo, or every repo
@@ -89,6 +89,11 @@ impl Install {
         carry_out(&plan, self.dry_run)?;
         if !self.dry_run {
             let mode = rules::policy_at(location.as_ref().filter(|_| !self.global)).mode();
+            if let Some(location) = location.as_ref().filter(|_| !self.global)
+                && let Err(cause) = displaced::folder_in_force(location)?
+            {
+                bail!("{guarded} is not guarded: {cause}. To see why, run: guard-dispatch doctor");
+            }
             println!("{guarded} is guarded, in {mode} mode.");
         }
         Ok(0)

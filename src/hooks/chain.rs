@@ -34,12 +34,16 @@ fn where_git_looks(call: &Call, location: &Location) -> Option<Location> {
 
 /// `input` is what we have already read of stdin. Returns only when we didn't become the hook.
 pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>) -> Result<i32> {
-    let find = || own_hook(where_git_looks(call, location).as_ref().unwrap_or(location), call.name);
-    let mut hook = find()?;
-    if managers::prepare(call.name, location, hook.as_deref()) {
-        hook = find()?;
+    let find = || -> Result<_> {
+        let hook = own_hook(where_git_looks(call, location).as_ref().unwrap_or(location), call.name)?;
+        Ok((lfs::needs_us(call.name, location, hook.as_deref()), hook))
+    };
+    let (mut needs_lfs, mut hook) = find()?;
+    if (needs_lfs && managers::restore_lfs(location))
+        || managers::sync_lefthook(call.name, location, hook.as_deref())
+    {
+        (needs_lfs, hook) = find()?;
     }
-    let needs_lfs = lfs::needs_us(call.name, location, hook.as_deref());
     if hook.is_none() && !needs_lfs {
         return Ok(0);
     }
@@ -97,12 +101,10 @@ fn is_called_back(running: &str, this_call: &str) -> bool {
 
 /// Ends as the program ends: with its status, or by its signal.
 fn wait_for(program: duct::Expression, input: Option<&Vec<u8>>) -> std::io::Result<i32> {
-    // SAFETY: sets a disposition and installs no handler. A hook may ignore its input; children get the default back.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     let status =
         input.map_or(program.clone(), |input| program.stdin_bytes(input.clone())).unchecked().run()?.status;
     if let Some(signal) = status.signal() {
-        // SAFETY: as above.
+        // SAFETY: installs no handler.
         unsafe {
             libc::signal(signal, libc::SIG_DFL);
             libc::raise(signal);

@@ -44,6 +44,9 @@ impl<'a> Call<'a> {
     }
 
     pub fn run(&self) -> i32 {
+        // SAFETY: installs no handler, and the programs that we start get the default back. A closed stderr, or a
+        // chained hook that ignores its input, must not end us.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
         let location = match Location::of_hook() {
             Ok(location) => location,
             Err(error) => {
@@ -68,7 +71,7 @@ impl<'a> Call<'a> {
 
     fn judge(&self, location: &Location, input: &[u8]) -> Result<Passage> {
         let is_new = self.is_end_of_clone() || self.is_init(location, input);
-        if is_new || matches!(self.name, "pre-commit" | "post-checkout" | "post-merge" | "pre-receive") {
+        if is_new || upkeep::is_due(self.name, self.link) {
             // A read-only home must not make every commit noisy; `doctor` reports what this couldn't mend.
             _ = upkeep::after_hook(self.link, location, is_new);
         }

@@ -28,7 +28,7 @@ pub fn global_files() -> Result<Vec<PathBuf>> {
     }
     let classic = dirs::home()?.join(".gitconfig");
     let xdg = dirs::config_home()?.join("git/config");
-    Ok(if classic.canonicalize().ok() == xdg.canonicalize().ok() {
+    Ok(if !xdg.exists() || classic.canonicalize().ok() == xdg.canonicalize().ok() {
         vec![classic]
     } else if classic.exists() {
         vec![classic, xdg]

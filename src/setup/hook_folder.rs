@@ -117,6 +117,10 @@ pub fn global_path(data: &Path) -> PathBuf {
     data.join(GLOBAL)
 }
 
+pub fn is_global(path: &Path) -> bool {
+    path.ends_with(GLOBAL)
+}
+
 pub fn repo_paths(data: &Path) -> Vec<PathBuf> {
     children(&data.join(REPOS))
 }
@@ -164,7 +168,7 @@ impl HookFolder {
 
     /// The data folder that holds it. An IDE may start git without the user's `XDG_DATA_HOME`.
     pub fn data(&self) -> &Path {
-        self.path.ancestors().nth(if self.path.ends_with(GLOBAL) { 1 } else { 2 }).unwrap_or(&self.path)
+        self.path.ancestors().nth(if is_global(&self.path) { 1 } else { 2 }).unwrap_or(&self.path)
     }
 
     pub fn hooks(&self) -> PathBuf {

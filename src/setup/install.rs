@@ -43,6 +43,13 @@ pub fn global(plan: &mut Plan) -> Result<()> {
     let serves = HookFolder::global()
         .map_or(Serves::Global { created_config: !configs[0].exists() }, |folder| folder.serves);
     let path = hook_folder::global_path(&dirs::data()?);
+    if !git_config::is_global_installed() {
+        plan.notes.push(
+            "A clone that already sets core.hooksPath, as husky does, overrides this. To guard those too, run this in \
+             the folder that holds your clones:\n  guard-dispatch doctor --fix"
+                .to_owned(),
+        );
+    }
     point(plan, &configs[0], HookFolder { path, serves, optional_hooks: Vec::new() })?;
     for weaker in &configs[1..] {
         plan.edit(git_config::release(weaker, false)?);

@@ -1,7 +1,7 @@
 //! Running another hook manager's installer so that it sees git as it would be without us.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use anyhow::{Context, Result};
@@ -20,6 +20,11 @@ pub fn destination(location: &Location) -> Result<PathBuf> {
     Ok(chain_target(location)?.filter(is_this_repos).unwrap_or(location.common_dir.join("hooks")))
 }
 
+fn is_lfs(program: &OsStr, args: &[OsString]) -> bool {
+    let is = |name| Path::new(program).ends_with(name);
+    is("git-lfs") || is("git") && args.first().is_some_and(|verb| verb == "lfs")
+}
+
 /// `adjust` sets the installer's folder and streams.
 pub fn run(
     location: &Location,
@@ -31,8 +36,12 @@ pub fn run(
     let config = tempfile::NamedTempFile::new()?;
     let slot: usize =
         std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
-    let installer = duct::cmd(program, args)
-        .env("GIT_CONFIG", config.path())
+    let mut installer = duct::cmd(program, args);
+    // git-lfs needs only the folder, and its `git config --global` would fail beside that file.
+    if !is_lfs(program, args) {
+        installer = installer.env("GIT_CONFIG", config.path());
+    }
+    let installer = installer
         .env("GIT_CONFIG_COUNT", (slot + 1).to_string())
         .env(format!("GIT_CONFIG_KEY_{slot}"), "core.hooksPath")
         .env(format!("GIT_CONFIG_VALUE_{slot}"), destination(location)?);

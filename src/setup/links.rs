@@ -60,9 +60,17 @@ impl HookFolder {
     /// A quick look, for every commit, at the hooks that installers write through.
     pub fn has_forced_links(&self) -> bool {
         let size = launcher(&self.binary()).len() as u64;
-        ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"]
-            .iter()
-            .any(|name| !self.hooks().join(name).metadata().is_ok_and(|file| file.len() == size))
+        [
+            "pre-commit",
+            "prepare-commit-msg",
+            "commit-msg",
+            "post-commit",
+            "post-checkout",
+            "post-merge",
+            "pre-push",
+        ]
+        .iter()
+        .any(|name| !self.hooks().join(name).metadata().is_ok_and(|file| file.len() == size))
     }
 
     pub fn link_hooks(&self) -> Result<()> {

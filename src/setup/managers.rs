@@ -143,27 +143,29 @@ fn program(name: &str, location: &Location) -> Option<PathBuf> {
     if is_runnable(&from_npm) && is_installed() { Some(from_npm) } else { which::which(name).ok() }
 }
 
-/// Does what a manager would have done for itself, had our folder not been in its way. `hook` is the repo's own
-/// hook of this name. Returns whether that may have changed.
-pub fn prepare(name: &str, location: &Location, hook: Option<&Path>) -> bool {
+/// git-lfs installs its hooks when it is first used, but our folder is in its way. With them in place, uploads go
+/// on after we have left. Returns whether they were installed.
+pub fn restore_lfs(location: &Location) -> bool {
+    let default = location.common_dir.join("hooks");
+    !default.join("pre-push").exists()
+        && chain_target(location).is_ok_and(|target| target == Some(default))
+        && LFS.install(location).is_ok()
+}
+
+/// Does what lefthook would have done for itself, had our folder not been in its way. `hook` is the repo's own hook
+/// of this name. Returns whether that may have changed.
+pub fn sync_lefthook(name: &str, location: &Location, hook: Option<&Path>) -> bool {
     match (name, hook) {
-        // git-lfs installs its hooks when it is first used. With them, uploads go on after we have left.
-        ("post-commit" | "post-checkout", None) => {
-            let default = location.common_dir.join("hooks");
-            location.common_dir.join("lfs/objects").exists()
-                && !default.join("pre-push").exists()
-                && chain_target(location).is_ok_and(|target| target == Some(default))
-                && LFS.install(location).is_ok()
-        }
         (
             "pre-commit" | "pre-push" | "commit-msg" | "prepare-commit-msg" | "post-checkout" | "post-merge",
             Some(hook),
         ) => is_lefthook_stale(location, hook) && LEFTHOOK.install(location).is_ok(),
-        // npm hides the failure of lefthook's install script.
+        // npm hides the failure of lefthook's install script, which doesn't run in CI.
         ("pre-commit", None) if location.top().join("node_modules/.bin/lefthook").exists() => {
-            let is_off = |&(manager, runs): &(&Manager, bool)| manager.name == LEFTHOOK.name && !runs;
+            let runs = |all: Vec<(&Manager, bool)>| all.iter().any(|(_, runs)| *runs);
             if std::env::var_os("CI").is_none()
-                && configured(location).is_ok_and(|all| all.iter().any(is_off))
+                && LEFTHOOK.files_in(location).next().is_some()
+                && !configured(location).is_ok_and(runs)
             {
                 say(
                     "guard-dispatch: lefthook's hooks are not installed here. Run: guard-dispatch doctor --fix",

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::hook_folder::{self, HookFolder};
 use super::{agents, binary};
@@ -39,7 +39,12 @@ impl Plan {
     }
 
     pub fn apply(&self) -> Result<()> {
-        let _turn = super::take_turn(&dirs::data()?);
+        let data = dirs::data()?;
+        if self.steps.iter().any(|step| matches!(step, Step::CopyBinary(_))) {
+            // The folder is the lock, for a first install too.
+            std::fs::create_dir_all(&data).with_context(|| format!("cannot create {}", shown_path(&data)))?;
+        }
+        let _turn = super::take_turn(&data);
         self.steps.iter().try_for_each(|step| match step {
             Step::Edit(edit) => edit.apply().inspect(|()| {
                 // Our folder beside the file goes with its last file.

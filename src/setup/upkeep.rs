@@ -13,6 +13,19 @@ use crate::repo::hooks_path::INCLUDED_FILE;
 /// How long a pinned repo may be out of sight before its folder goes.
 const PATIENCE: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
+/// Upkeep rides on the calls that have work to do anyway, so that the others stay idle.
+pub fn is_due(name: &str, link: &Path) -> bool {
+    let size = |hook: &Path| hook.metadata().map(|file| file.len()).ok();
+    match name {
+        "prepare-commit-msg" | "pre-push" | "pre-receive" => true,
+        // A pull may have brought husky to a repo that is not pinned yet.
+        "post-checkout" | "post-merge" => link.ancestors().nth(2).is_some_and(hook_folder::is_global),
+        // An installer may have written over the hook that would mend it.
+        "pre-commit" => is_root() && size(link) != size(&link.with_file_name("prepare-commit-msg")),
+        _ => false,
+    }
+}
+
 /// `link` is the hook that git ran. `is_new` says that the repo has just been made or cloned.
 pub fn after_hook(link: &Path, location: &Location, is_new: bool) -> Result<()> {
     let Some(folder) = link.ancestors().nth(2).and_then(HookFolder::read) else { return Ok(()) };
@@ -24,9 +37,7 @@ pub fn after_hook(link: &Path, location: &Location, is_new: bool) -> Result<()> 
         // A global setting loses to the local one that husky will write, and root's installers must be kept
         // away from the folder that all repos share.
         Serves::Global { .. } => {
-            (is_new || is_root() || !optional_hooks.is_empty() || install::is_named(common_dir))
-                && git_config::is_global_installed()
-                && !crate::policy::opt_out_file(common_dir).exists()
+            git_config::is_global_installed() && !crate::policy::opt_out_file(common_dir).exists()
         }
         _ => {
             (!folder.serves.is_repo_at(common_dir)

@@ -151,3 +151,75 @@ fn the_receiving_side_and_a_mirror_let_deletions_through_and_keep_the_tip() {
         sandbox.sh(&format!("cd ../{bare}; guard-dispatch restore wip")).succeeds();
     }
 }
+
+#[test]
+fn separate_git_folder() {
+    holds_in("app", "git init -q --separate-git-dir ../store");
+}
+
+#[test]
+fn borrowed_objects_and_a_multi_pack_index() {
+    holds_in(
+        "borrower",
+        "git repack -adq --write-midx; git clone -q --reference . https://github.com/acme/app.git ../borrower",
+    );
+}
+
+#[test]
+fn worktree_with_config_of_its_own() {
+    holds_in(
+        "tree",
+        "git worktree add -q --detach ../tree; git -C ../tree sparse-checkout set --sparse-index docs",
+    );
+}
+
+#[test]
+fn worktree_linked_by_relative_paths() {
+    // git before 2.48 ignores the setting.
+    holds_in("tree", "git -c worktree.useRelativePaths=true worktree add -q --detach ../tree");
+}
+
+#[test]
+fn sha256_in_reftable() {
+    // git before 2.45 ignores the variable.
+    holds_when_made_by("GIT_DEFAULT_REF_FORMAT=reftable git init -q --object-format=sha256");
+}
+
+#[test]
+fn unborn_head_and_an_orphan_branch() {
+    for format in ["files", "reftable"] {
+        let sandbox = Sandbox::empty();
+        sandbox.ok(&format!(
+            "GIT_DEFAULT_REF_FORMAT={format} git init -q new; cd new; guard-dispatch install --mode managed
+            git remote add origin https://github.com/acme/app.git; guard-dispatch identity add github.com/acme {WORK_EMAIL}"
+        ));
+        for start in ["true", "git switch -q --orphan pages"] {
+            sandbox.ok(&format!("cd new; {start}"));
+            sandbox.is_guarded_in("new");
+            let commit = "commit -q --allow-empty -m first";
+            sandbox.sh(&format!("git -C new -c user.email={HOME_EMAIL} {commit}")).is_stopped_by("identity");
+            sandbox.sh(&format!("git -C new {commit} -m '{start}'")).passes();
+        }
+        sandbox.sh("cd new; git switch -q main; git branch -D pages").is_stopped_by("branch-delete");
+    }
+}
+
+#[test]
+fn a_bare_repo_used_with_a_worktree_elsewhere() {
+    let sandbox = Sandbox::empty();
+    sandbox.ok("git init -q --bare dotfiles; cd dotfiles; guard-dispatch install --mode managed");
+    let dot = "mkdir -p ~/deep; cd ~/deep; dot() { git --git-dir=../../dotfiles --work-tree=.. \"$@\"; }";
+    sandbox.write_hook("dotfiles/hooks/pre-commit", "echo chained >&2");
+    let ran = sandbox.sh(&format!("{dot}; echo x > .netrc; dot add .netrc; dot commit -m x"));
+    ran.is_stopped_by("new-file").says("deep/.netrc").says("chained");
+}
+
+#[test]
+fn file_and_branch_names_with_odd_bytes() {
+    let sandbox = Sandbox::guarded();
+    let name = if cfg!(target_os = "macos") { "a\u{e9}" } else { r"a\xff" };
+    let add = format!("git switch -qc $'{name}'; echo x > $'{name} b'; git add .; git commit -m x");
+    sandbox.follow_remedy(&sandbox.sh(&add).is_stopped_by("new-file").says(name));
+    sandbox.sh("git diff --cached --quiet; git commit -q --allow-empty -m x; git switch -q main").passes();
+    sandbox.sh(&format!("git branch -D $'{name}'")).is_stopped_by("branch-delete").says(name);
+}

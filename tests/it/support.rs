@@ -172,6 +172,14 @@ impl Sandbox {
         self.ok(&commands.join("\n"));
     }
 
+    /// A commit of a new file in this folder is stopped.
+    #[track_caller]
+    pub fn is_guarded_in(&self, folder: &str) {
+        self.sh(&format!("cd {folder}; echo x > .env; git add .env; git commit -m x"))
+            .is_stopped_by("new-file");
+        self.ok(&format!("cd {folder}; git rm -qf .env"));
+    }
+
     /// Refs, reflogs, index and worktree, to compare before and after.
     pub fn snapshot(&self) -> BTreeMap<&'static str, String> {
         let views = [

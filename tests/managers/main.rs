@@ -1,1 +1,11 @@
-fn main() {}
+//! Life beside the real hook managers. `.ci/managers` installs them and runs this as root and as nobody.
+
+mod interrupted;
+mod lfs;
+mod matrix;
+mod quirks;
+#[allow(dead_code)]
+#[path = "../it/support.rs"]
+mod support;
+mod tools;
+mod world;

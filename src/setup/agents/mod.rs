@@ -14,7 +14,7 @@ pub use settings::{Dialect, setting};
 pub use wiring::{Definition, Site, Wiring, entries, folder};
 
 use super::plan::{Plan, Step};
-use crate::files::{Edit, children, read_if_present, remove_if_present};
+use crate::files::{Edit, children, clear_leftovers, read_if_present, remove_if_present};
 use crate::text::{digest, shown_path};
 use crate::{dirs, state};
 
@@ -105,6 +105,7 @@ impl Change {
     pub fn apply(&self) -> Result<()> {
         let record_path = Record::path(&self.edit.path)?;
         if let Bookkeeping::Remember(record) = &self.then {
+            clear_leftovers(&record_path);
             state::save(&record_path, record)?;
         }
         self.edit.apply()?;

@@ -50,7 +50,7 @@ pub fn global(reports_health: bool) -> Option<Check> {
         (None, false) => return None,
         (None, true) => "its hook folder is gone".to_owned(),
         (Some(_), false) => "its lines are gone from git's global config".to_owned(),
-        (Some(folder), true) if !folder.is_built() => "its hooks have been overwritten or removed".to_owned(),
+        (Some(folder), true) if !folder.is_built() => "its hook folder has been changed".to_owned(),
         (Some(folder), true) => match trial::in_new_repo(&folder, reports_health) {
             Err(error) => format!("{error:#}"),
             Ok(()) => {
