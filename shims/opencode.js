@@ -13,6 +13,7 @@ const BINARY = "guard-dispatch";
 
 /** @type {Record<string, string | undefined>} */
 const SESSION_EVENTS = { "session.created": "SessionStart", "session.idle": "Stop" };
+const WRITING_TOOLS = /^(write|edit|multiedit|patch|apply_patch)$/;
 
 /** @param {Host} host */
 export const GuardDispatch = async ({ directory, client }) => {
@@ -49,8 +50,11 @@ export const GuardDispatch = async ({ directory, client }) => {
       if (reply.deny) throw new Error(reply.deny);
       if (reply.model) forModel.set(callID, reply.model);
     },
-    /** @type {(call: Call, result: { output?: string }) => Promise<void>} */
-    "tool.execute.after": async ({ callID }, result) => {
+    /** @type {(call: Call & { args: unknown }, result: { output?: string }) => Promise<void>} */
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
+      if (WRITING_TOOLS.test(tool)) {
+        shim({ hook_event_name: "PostToolUse", session_id: sessionID, tool_name: tool, tool_input: args });
+      }
       const words = forModel.get(callID);
       if (forModel.delete(callID)) result.output = `${result.output ?? ""}\n\n${words}`;
     },

@@ -32,3 +32,9 @@ pub fn data() -> Result<PathBuf> {
 pub fn state() -> Result<PathBuf> {
     Ok(xdg()?.state_dir().context("there is no state folder")?.join(NAME))
 }
+
+/// The folder that `variable` names, or else `default`.
+pub fn named_or(variable: &str, default: PathBuf) -> PathBuf {
+    let named = std::env::var_os(variable).filter(|value| !value.is_empty());
+    named.and_then(|value| std::path::absolute(value).ok()).unwrap_or(default)
+}

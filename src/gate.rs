@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::policy::{Actor, Level};
+use crate::policy::{Actor, GRANT_VARIABLE, Level};
 use crate::rules::{Decision, Finding, Verdict};
 use crate::state::approvals::{self, Approved, Request};
 use crate::state::log::{self, Outcome};
@@ -87,7 +87,7 @@ pub fn record_approval(request: &Request) {
 
 /// Takes up the yes that a person gave in the agent's own prompt, if this command carries one.
 pub fn redeem_grant() -> Option<Request> {
-    approvals::redeem_grant().inspect(record_approval)
+    approvals::redeem_grant(&std::env::var_os(GRANT_VARIABLE)?).inspect(record_approval)
 }
 
 /// Settles a verdict on stderr and the terminal. `prompt` is the terminal to ask at, where asking is right.

@@ -3,9 +3,9 @@
 use super::reply::{Gate, Reply};
 use super::{Client, Prompt};
 use crate::gate;
-use crate::policy::Actor;
+use crate::policy::{Actor, GRANT_VARIABLE};
 use crate::rules::{Decision, Verdict};
-use crate::state::approvals::{GRANT_VARIABLE, Request};
+use crate::state::approvals::Request;
 use crate::state::log::Outcome;
 
 /// `line` is the shell line that was judged, if it was one.

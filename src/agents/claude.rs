@@ -7,14 +7,15 @@ use serde_json::{Value, json};
 use super::payload::{Event, Payload};
 use super::reply::{Gate, Reply, json_line};
 use super::{Client, Prompt};
+use crate::dirs::named_or;
 use crate::policy::Agent;
-use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
+use crate::setup::agents::{Definition, Dialect, Site, Wiring, setting};
 
 pub static CLIENT: Client = Client {
     agent: Agent::Claude,
     wiring: Wiring {
         name: "claude",
-        file: |home| folder("CLAUDE_CONFIG_DIR", home.join(".claude")).join("settings.json"),
+        file: |home| named_or("CLAUDE_CONFIG_DIR", home.join(".claude")).join("settings.json"),
         definition: Definition::Hooks(include_str!("../../shims/claude/hooks/hooks.json"), Dialect::CLAUDE),
         next_step: "Restart any Claude Code session that is open.",
         switched_off,

@@ -2,8 +2,9 @@
 
 use super::payload::{Event, Payload};
 use super::{Client, Prompt, claude};
+use crate::dirs::named_or;
 use crate::policy::Agent;
-use crate::setup::agents::{Definition, Dialect, Site, Wiring, entries, folder, setting};
+use crate::setup::agents::{Definition, Dialect, Site, Wiring, entries, setting};
 use crate::text::shown_path;
 
 const TRUST: &str = "Codex skips a hook until you trust it: start codex, run /hooks, and trust the guard-dispatch hooks.";
@@ -12,7 +13,7 @@ pub static CLIENT: Client = Client {
     agent: Agent::Codex,
     wiring: Wiring {
         name: "codex",
-        file: |home| folder("CODEX_HOME", home.join(".codex")).join("hooks.json"),
+        file: |home| named_or("CODEX_HOME", home.join(".codex")).join("hooks.json"),
         definition: Definition::Hooks(include_str!("../../shims/codex.json"), Dialect::PLAIN),
         next_step: TRUST,
         switched_off,

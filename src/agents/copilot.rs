@@ -5,14 +5,15 @@ use serde_json::json;
 use super::payload::{Event, Payload};
 use super::reply::{Reply, json_line};
 use super::{Client, Prompt, claude};
+use crate::dirs::named_or;
 use crate::policy::Agent;
-use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder};
+use crate::setup::agents::{Definition, Dialect, Site, Wiring};
 
 pub static CLIENT: Client = Client {
     agent: Agent::Copilot,
     wiring: Wiring {
         name: "copilot",
-        file: |home| folder("COPILOT_HOME", home.join(".copilot")).join("hooks/guard-dispatch.json"),
+        file: |home| named_or("COPILOT_HOME", home.join(".copilot")).join("hooks/guard-dispatch.json"),
         // Its commands end in `|| true`: Copilot blocks on any failure, so a missing binary would stop every tool.
         definition: Definition::Hooks(include_str!("../../shims/copilot.json"), Dialect::PLAIN),
         next_step: "Restart any Copilot CLI session that is open.",

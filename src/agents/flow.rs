@@ -6,109 +6,144 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 
 use super::payload::{Event, Payload, Tool};
-use super::reply::Reply;
+use super::reply::{Gate, Reply};
 use super::{Client, asking, held};
-use crate::policy::{Actor, Policy};
+use crate::policy::{Actor, Mode};
 use crate::repo::Location;
 use crate::rules::line::Line;
-use crate::rules::{self, Context, Finding, Verdict};
-use crate::shell::{Access, Call, Word, normalize};
+use crate::rules::origin::Origin;
+use crate::rules::touch::{Touch, Touches};
+use crate::rules::{self, Context, Finding};
+use crate::sessions::Session;
+use crate::shell::{Call, Effect, Word, normalize};
 use crate::state::approvals::Request;
 use crate::{dirs, setup};
 
-/// An agent's session, at the moment of one event.
-pub struct Session<'a> {
-    pub client: &'a Client,
-    pub id: Option<&'a str>,
+/// One event of a session.
+struct Moment<'a> {
+    client: &'a Client,
+    session: &'a Session,
+    origin: &'a Origin<'a>,
     /// Where the tool call runs.
-    pub dir: PathBuf,
-    /// Where the session began, as far as the client tells.
-    pub project: PathBuf,
-    /// The repository around `dir`.
-    pub location: Option<Location>,
+    dir: &'a Path,
+    context: &'a Context<'a>,
 }
 
 pub fn answer(client: &Client, payload: &Payload) -> Result<Reply> {
-    let session = |folder| Session::of(client, payload, folder);
-    Ok(match (client.read)(payload) {
-        Event::SessionStart => session(None)?.start()?,
-        Event::BeforeTool(tool @ Tool::Shell { folder, .. }) => session(folder)?.before_tool(&tool),
-        Event::BeforeTool(tool) => session(None)?.before_tool(&tool),
-        Event::AfterTool => Reply { for_model: held::take(payload.session()), ..Reply::default() },
-        // A report for the user goes in `for_user`, which never makes the model go on.
-        Event::TurnEnd | Event::Unguarded => Reply::default(),
-        Event::Incomplete => bail!("the payload lacks the tool's command or file"),
+    let event = (client.read)(payload);
+    let folder = match event {
+        Event::Unguarded => return Ok(Reply::default()),
+        Event::BeforeTool(Tool::Shell { folder, .. }) => folder,
+        _ => None,
+    };
+    at_moment(client, payload, folder, |moment| {
+        Ok(match event {
+            Event::SessionStart => moment.start()?,
+            Event::BeforeTool(tool) => moment.before_tool(&tool),
+            Event::AfterTool(written) => {
+                moment.after_writing(&written);
+                Reply { for_model: held::take(payload.session()), ..Reply::default() }
+            }
+            // Words for the user never make the model go on, so this can't loop.
+            Event::TurnEnd if moment.is_watching() => {
+                Reply { for_user: moment.session.turn_report().ok().flatten(), ..Reply::default() }
+            }
+            Event::TurnEnd | Event::Unguarded => Reply::default(),
+            Event::Incomplete => bail!("the payload lacks the tool's command or file"),
+        })
     })
 }
 
 pub fn past_limit(client: &Client, bytes: u64) -> Result<Reply> {
-    let payload = Payload::default();
-    let session = Session::of(client, &payload, None)?;
     let message =
         format!("This tool call is larger than the limit of {} MiB, so it was not checked.", bytes >> 20);
     let finding = Finding { single_use: true, ..Finding::new(message, "") };
-    Ok(asking::reply(client, session.context(&session.policy()).ask("limit", finding), None))
+    at_moment(client, &Payload::default(), None, |moment| {
+        Ok(asking::reply(client, moment.context.ask("limit", finding), None))
+    })
 }
 
-impl<'a> Session<'a> {
-    fn of(client: &'a Client, payload: &'a Payload, folder: Option<&str>) -> Result<Self> {
-        let root = payload.workspace_roots.iter().flatten().next();
-        let cwd = match payload.cwd.iter().chain(root).find(|path| path.is_absolute()) {
-            Some(cwd) => cwd.clone(),
-            None => env::current_dir().context("cannot tell which folder the call runs in")?,
-        };
-        let dir = normalize(&cwd.join(folder.unwrap_or_default()));
-        // Every client starts its hooks in the project, or says where that is.
-        let named = client.project_variable.and_then(env::var_os).map(PathBuf::from).or(root.cloned());
-        let project = named.or_else(|| env::current_dir().ok()).unwrap_or(cwd);
-        Ok(Self { client, id: payload.session(), location: Location::discover(&dir), dir, project })
-    }
+fn at_moment(
+    client: &Client,
+    payload: &Payload,
+    folder: Option<&str>,
+    answer: impl FnOnce(Moment) -> Result<Reply>,
+) -> Result<Reply> {
+    let root = payload.workspace_roots.iter().flatten().next();
+    let cwd = match payload.cwd.iter().chain(root).find(|path| path.is_absolute()) {
+        Some(cwd) => cwd.clone(),
+        None => env::current_dir().context("cannot tell which folder the call runs in")?,
+    };
+    let dir = &normalize(&cwd.join(folder.unwrap_or_default()));
+    // A client whose `cwd` follows `cd` says where the session began.
+    let named = client.project_variable.and_then(env::var_os).map(PathBuf::from).or(root.cloned());
+    let session = &Session::new(client.agent, payload.session(), normalize(&named.unwrap_or(cwd)))?;
+    let origin = &Origin::new(&session.project, session);
+    let location = origin.locate(dir);
+    let place = location.as_deref().map_or(&**dir, Location::top);
+    let context =
+        &Context { actor: Actor::Agent(client.agent), policy: &rules::policy_at(location.as_deref()), place };
+    answer(Moment { client, session, origin, dir, context })
+}
 
-    fn policy(&self) -> Policy {
-        rules::policy_at(self.location.as_ref())
-    }
-
-    fn context<'b>(&'b self, policy: &'b Policy) -> Context<'b> {
-        let place = self.location.as_ref().map_or(&*self.dir, Location::top);
-        Context { actor: Actor::Agent(self.client.agent), policy, place }
+impl Moment<'_> {
+    fn is_watching(&self) -> bool {
+        self.context.policy.mode() != Mode::Off
     }
 
     fn start(&self) -> Result<Reply> {
-        let lost = self.location.as_ref().map(setup::displaced::notice).transpose()?.flatten();
+        let lost =
+            self.origin.locate(self.dir).as_deref().map(setup::displaced::notice).transpose()?.flatten();
         Ok(lost.map(Reply::notice).unwrap_or_default())
     }
 
-    /// Context for the model goes in the reply's `for_model`.
     fn before_tool(&self, tool: &Tool) -> Reply {
-        let policy = self.policy();
-        let context = self.context(&policy);
-        let verdict = match *tool {
-            Tool::Shell { line, .. } => return self.before_shell(line, &context),
-            Tool::Read(path) => self.judge_files(&[path], Access::Read, &context),
-            Tool::Write(ref paths) => self.judge_files(paths, Access::Write, &context),
-            Tool::Mcp { name, input } => rules::judge(&rules::Event::McpTool { name, input }, &context),
+        let judged = |event| asking::reply(self.client, rules::judge(&event, self.context), None);
+        let list = match *tool {
+            Tool::Shell { line, .. } => return self.before_shell(line),
+            Tool::Mcp { name, input } => return judged(rules::Event::McpTool { name, input }),
+            Tool::Read(path) => self.touch(&[path], Effect::Read),
+            Tool::Write(ref paths) => self.touch(paths, Effect::Write),
         };
-        asking::reply(self.client, verdict, None)
+        let touches = Touches { origin: self.origin, list: &list, calls: &[] };
+        self.noted(judged(rules::Event::FileTool(touches)), &touches)
     }
 
-    fn before_shell(&self, text: &str, context: &Context) -> Reply {
-        let mut line = Line::read(text, &self.dir);
+    fn before_shell(&self, text: &str) -> Reply {
+        let mut line = Line::read(text, self.dir, self.origin);
         line.runs_git_hooks = self.client.runs_git_hooks;
-        let reply = asking::reply(self.client, line.judge(context), Some(text));
-        match line.calls.iter().find_map(request_to_approve) {
-            Some(request) => asking::approval(self.client, &request, text, reply),
-            None => reply,
+        let mut reply = asking::reply(self.client, line.judge(self.context), Some(text));
+        if let Some(request) = line.calls.iter().find_map(request_to_approve) {
+            reply = asking::approval(self.client, &request, text, reply);
+        }
+        self.noted(reply, &line.touches())
+    }
+
+    /// Enters a call that may go ahead in the journal, and adds what the model should know of the repos it touches.
+    /// The decision stands even if the journal can't be written.
+    fn noted(&self, mut reply: Reply, touches: &Touches) -> Reply {
+        if self.is_watching() && !matches!(reply.gate, Gate::Deny(_)) {
+            _ = self.session.presume_written(!touches.calls.is_empty());
+            let told = reply.for_model.take().into_iter().chain(self.session.briefing(touches));
+            reply.for_model = told.reduce(|first, second| format!("{first}\n\n{second}"));
+            _ = self.session.observe(touches);
+        }
+        reply
+    }
+
+    fn after_writing(&self, paths: &[&str]) {
+        if !paths.is_empty() {
+            let list = &self.touch(paths, Effect::Write);
+            _ = self.session.confirm_writing(&Touches { origin: self.origin, list, calls: &[] });
         }
     }
 
-    fn judge_files(&self, paths: &[&str], access: Access, context: &Context) -> Verdict {
-        let paths: Vec<_> = paths.iter().map(|path| self.resolve(path)).collect();
-        rules::judge(&rules::Event::FileTool { paths: &paths, access }, context)
-    }
-
-    fn resolve(&self, path: &str) -> PathBuf {
-        let in_home = path.strip_prefix("~/").and_then(|rest| Some(dirs::home().ok()?.join(rest)));
-        normalize(&self.dir.join(in_home.as_deref().unwrap_or(Path::new(path))))
+    fn touch(&self, paths: &[&str], effect: Effect) -> Vec<Touch> {
+        let in_home = |path: &str| Some(dirs::home().ok()?.join(path.strip_prefix("~/")?));
+        paths
+            .iter()
+            .map(|path| Touch::new(effect, in_home(path).unwrap_or_else(|| self.dir.join(path)), None))
+            .collect()
     }
 }
 

@@ -5,9 +5,9 @@ use serde_json::json;
 use super::payload::{Event, Payload};
 use super::reply::{Reply, json_line};
 use super::{Client, Prompt, held};
-use crate::dirs::NAME;
+use crate::dirs::{NAME, named_or};
 use crate::policy::Agent;
-use crate::setup::agents::{Definition, Dialect, Site, Wiring, folder, setting};
+use crate::setup::agents::{Definition, Dialect, Site, Wiring, setting};
 
 const SHELL: &str = "run_shell_command";
 
@@ -15,7 +15,7 @@ pub static CLIENT: Client = Client {
     agent: Agent::Gemini,
     wiring: Wiring {
         name: "gemini",
-        file: |home| folder("GEMINI_CLI_HOME", home.into()).join(".gemini/settings.json"),
+        file: |home| named_or("GEMINI_CLI_HOME", home.into()).join(".gemini/settings.json"),
         // Its commands end in `|| true`: Gemini takes a missing binary for a refusal, even of ending the turn.
         definition: Definition::Hooks(
             include_str!("../../shims/gemini.json"),
@@ -34,15 +34,16 @@ pub static CLIENT: Client = Client {
 };
 
 fn read(payload: &Payload) -> Event<'_> {
+    let tool = || match payload.tool_name.as_deref().unwrap_or(SHELL) {
+        SHELL => payload.shell(&["dir_path"]),
+        "read_file" => payload.reads(&["file_path"]),
+        "write_file" | "replace" => payload.writes(&["file_path"]),
+        tool if tool.starts_with("mcp_") => payload.mcp(tool),
+        _ => Event::Unguarded,
+    };
     match payload.hook_event_name.as_deref().unwrap_or("BeforeTool") {
-        "BeforeTool" => match payload.tool_name.as_deref().unwrap_or(SHELL) {
-            SHELL => payload.shell(&["dir_path"]),
-            "read_file" => payload.reads(&["file_path"]),
-            "write_file" | "replace" => payload.writes(&["file_path"]),
-            tool if tool.starts_with("mcp_") => payload.mcp(tool),
-            _ => Event::Unguarded,
-        },
-        "AfterTool" => Event::AfterTool,
+        "BeforeTool" => tool(),
+        "AfterTool" => tool().finished(),
         "SessionStart" => Event::SessionStart,
         "AfterAgent" => Event::TurnEnd,
         _ => Event::Unguarded,

@@ -1,8 +1,8 @@
-//! The agents' way in: `shim AGENT`. An adapter turns its client's payload into an event, [`flow`] answers it, and
+//! The agents' way in: `shim AGENT`. An adapter turns its client's payload into an event, `flow` answers it, and
 //! the adapter puts the answer in the client's words.
 
 mod asking;
-pub mod flow;
+mod flow;
 mod held;
 mod payload;
 mod reply;
@@ -15,7 +15,7 @@ use payload::{Event, Payload};
 use reply::Reply;
 
 use crate::gate;
-use crate::policy::Agent;
+use crate::policy::{Actor, Agent};
 use crate::setup::agents::Wiring;
 
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
@@ -34,7 +34,7 @@ pub struct Client {
     pub agent: Agent,
     pub wiring: Wiring,
     prompt: Prompt,
-    pub runs_git_hooks: bool,
+    runs_git_hooks: bool,
     /// Names the folder where the session began.
     project_variable: Option<&'static str>,
     /// Whether a payload given to `shim claude` is really this client's, which loaded Claude Code's settings.
@@ -56,6 +56,10 @@ enum Prompt {
 
 pub fn named(name: &str) -> Option<&'static Client> {
     ALL.iter().copied().find(|client| client.wiring.name == name)
+}
+
+pub fn runs_git_hooks(actor: Actor) -> bool {
+    ALL.iter().all(|client| client.runs_git_hooks || actor != Actor::Agent(client.agent))
 }
 
 /// The words after `shim`, if this is a shim call. clap must not see one: its usage error would block every tool.

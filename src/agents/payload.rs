@@ -26,8 +26,8 @@ pub struct Payload {
 pub enum Event<'a> {
     SessionStart,
     BeforeTool(Tool<'a>),
-    /// Only wired for a client that can't give the model context before the tool runs.
-    AfterTool,
+    /// With the files that it wrote, if it is a writing tool.
+    AfterTool(Vec<&'a str>),
     TurnEnd,
     Unguarded,
     /// A guarded tool without the field that says what it does: the client may have changed.
@@ -46,6 +46,13 @@ pub enum Tool<'a> {
         name: &'a str,
         input: &'a Value,
     },
+}
+
+impl Event<'_> {
+    /// The event that follows this one, once its tool has run.
+    pub fn finished(self) -> Self {
+        Self::AfterTool(if let Self::BeforeTool(Tool::Write(paths)) = self { paths } else { Vec::new() })
+    }
 }
 
 impl Payload {
@@ -71,6 +78,7 @@ impl Payload {
         // People try the shim by hand with nothing but `tool_input`.
         match self.hook_event_name.as_deref().unwrap_or("PreToolUse") {
             "PreToolUse" => tool(self.tool_name.as_deref().unwrap_or("Bash")),
+            "PostToolUse" => tool(self.tool_name.as_deref().unwrap_or_default()).finished(),
             "SessionStart" => Event::SessionStart,
             "Stop" => Event::TurnEnd,
             _ => Event::Unguarded,

@@ -4,10 +4,12 @@ use std::io::Read;
 use serde_json::json;
 
 use super::Status;
-use crate::policy::{Actor, Agent};
+use crate::policy::Actor;
 use crate::repo::Location;
 use crate::rules::line::Line;
+use crate::rules::origin::Origin;
 use crate::rules::{Context, Decision, policy_at};
+use crate::sessions::Session;
 use crate::shell::MAX_LINE_BYTES;
 
 /// Judge a shell line as an agent's, in this directory, running and recording nothing
@@ -31,15 +33,15 @@ impl Check {
             std::io::stdin().take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         }
         let dir = std::env::current_dir()?;
-        let location = Location::discover(&dir);
+        let session = Session::of_command(Actor::from_env().as_agent(), &dir)?;
+        let origin = Origin::new(&session.project, &session);
+        let location = origin.locate(&dir);
         let context = Context {
-            actor: Some(Actor::from_env())
-                .filter(|actor| actor.is_agent())
-                .unwrap_or(Actor::Agent(Agent::Other)),
-            policy: &policy_at(location.as_ref()),
-            place: location.as_ref().map_or(&dir, Location::top),
+            actor: Actor::Agent(session.agent),
+            policy: &policy_at(location.as_deref()),
+            place: location.as_deref().map_or(&dir, Location::top),
         };
-        let verdict = Line::read(&String::from_utf8_lossy(&bytes), &dir).judge(&context);
+        let verdict = Line::read(&String::from_utf8_lossy(&bytes), &dir, &origin).judge(&context);
         if self.json {
             let findings: Vec<_> = (verdict.deciding())
                 .map(|found| json!({"rule": found.rule, "message": found.message, "remedy": found.remedy}))

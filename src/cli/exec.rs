@@ -11,10 +11,12 @@ use anyhow::bail;
 use super::{Status, Usage};
 use crate::agents;
 use crate::gate::{self, Passage};
-use crate::policy::{Actor, Agent};
+use crate::policy::Actor;
 use crate::repo::Location;
 use crate::rules::line::Line;
+use crate::rules::origin::Origin;
 use crate::rules::{Context, policy_at};
+use crate::sessions::Session;
 use crate::terminal::{Terminal, say};
 use crate::text::{excerpt, quoted};
 
@@ -40,7 +42,8 @@ impl Exec {
             bail!(Usage(format!("exec runs git or gh, not {shown}")));
         }
         let (caller, dir) = (Actor::from_env(), std::env::current_dir()?);
-        if gate::surviving_a_crash(|| self.judge(caller, &dir)) == Some(Passage::Stop) {
+        let session = Session::of_command(caller.as_agent(), &dir)?;
+        if gate::surviving_a_crash(|| self.judge(caller, &session, &dir)) == Some(Passage::Stop) {
             return Ok(STOPPED);
         }
         let mut command = Command::new(program);
@@ -54,19 +57,26 @@ impl Exec {
         Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
     }
 
-    fn judge(&self, caller: Actor, dir: &Path) -> Passage {
-        let location = Location::discover(dir);
+    fn judge(&self, caller: Actor, session: &Session, dir: &Path) -> Passage {
+        let origin = Origin::new(&session.project, session);
+        let location = origin.locate(dir);
         let context = Context {
-            actor: if caller.is_agent() { caller } else { Actor::Agent(Agent::Other) },
-            policy: &policy_at(location.as_ref()),
-            place: location.as_ref().map_or(dir, Location::top),
+            actor: Actor::Agent(session.agent),
+            policy: &policy_at(location.as_deref()),
+            place: location.as_deref().map_or(dir, Location::top),
         };
         let argv: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
         let text =
             self.words.iter().map(|word| quoted(word.as_encoded_bytes())).collect::<Vec<_>>().join(" ");
-        let mut line = Line::from_argv(&argv, &text, dir);
-        line.runs_git_hooks =
-            agents::ALL.iter().all(|client| client.runs_git_hooks || caller != Actor::Agent(client.agent));
-        gate::settle(line.judge(&context), context.actor, || Terminal::open().filter(|_| !caller.is_agent()))
+        let mut line = Line::from_argv(&argv, &text, dir, &origin);
+        line.runs_git_hooks = agents::runs_git_hooks(caller);
+        let passage = gate::settle(line.judge(&context), context.actor, || {
+            Terminal::open().filter(|_| !caller.is_agent())
+        });
+        if passage == Passage::Go {
+            // So that a later commit there knows which staged files are this session's.
+            _ = session.observe(&line.touches());
+        }
+        passage
     }
 }

@@ -5,6 +5,7 @@ mod attribution;
 mod audit;
 mod chain;
 mod check;
+mod close;
 mod config;
 mod doctor;
 mod exec;
@@ -54,6 +55,7 @@ enum Command {
     Approve(approve::Approve),
     Restore(restore::Restore),
     Exec(exec::Exec),
+    Close(close::Close),
     /// The hook entry for an agent, with its payload on standard input
     Shim {
         #[arg(value_parser = install::agent_name())]
@@ -86,6 +88,7 @@ pub fn run(args: Vec<OsString>) -> i32 {
         Command::Approve(command) => command.run(),
         Command::Restore(command) => command.run(),
         Command::Exec(command) => command.run(),
+        Command::Close(command) => command.run(),
         // Here for the help and completions: `main` takes a shim call before any parsing.
         Command::Shim { agent } => Ok(crate::agents::shim(&[agent.wiring.name.into()])),
         Command::Repair(command) => command.run(),

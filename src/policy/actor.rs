@@ -52,6 +52,11 @@ impl Actor {
         agent.map_or(Self::Human, Self::Agent)
     }
 
+    /// For a command that judges as an agent's, whoever runs it.
+    pub fn as_agent(self) -> Agent {
+        if let Self::Agent(agent) = self { agent } else { Agent::Other }
+    }
+
     pub fn is_agent(self) -> bool {
         self != Self::Human
     }
@@ -69,6 +74,16 @@ impl Agent {
             Self::OpenCode => "opencode",
             Self::Other => "agent",
         }
+    }
+
+    /// The ID of the session that started this command, where the client gives commands the one that hooks get.
+    pub fn session_id(self) -> Option<String> {
+        let variable = match self {
+            Self::Claude => "CLAUDE_CODE_SESSION_ID",
+            Self::Codex => "CODEX_THREAD_ID",
+            _ => return None,
+        };
+        std::env::var(variable).ok().filter(|id| !id.is_empty())
     }
 
     /// The one trailer that `attribution = "include"` gives its commits.

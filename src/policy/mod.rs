@@ -1,10 +1,10 @@
 //! The three config files, merged: the clone's overrides the user's, and the team's can only tighten.
 
 mod actor;
+pub mod agent_settings;
 pub mod edit;
 mod file;
 mod identities;
-mod patterns;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -12,11 +12,13 @@ use std::path::{Path, PathBuf};
 pub use actor::{AGENT_VARIABLES, Actor, Agent};
 pub use file::{Commands, ConfigFile};
 pub use identities::{Address, Identity};
-pub use patterns::{PathPatterns, glob_matches};
 pub use values::{Attribution, Keyword, Level, Mode, nearest};
 
 use crate::dirs;
+use crate::patterns::{PathPatterns, glob_matches};
 
+/// Carries a person's yes, as a token, in the approved command's environment.
+pub const GRANT_VARIABLE: &str = "GUARD_DISPATCH_GRANT";
 pub const TEAM_FILE: &str = ".guard-dispatch.toml";
 
 pub fn clone_file(common_dir: &Path) -> PathBuf {

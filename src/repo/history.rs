@@ -86,6 +86,13 @@ impl Repo {
         file.map(|file| Ok(self.gix.find_blob(file.id)?.take_data())).transpose()
     }
 
+    /// How many commits of HEAD no remote has; `None` where nothing was ever fetched or pushed.
+    pub fn unpushed_count(&self) -> Result<Option<usize>> {
+        let pushed: Vec<_> = self.refs_under("refs/remotes/")?.map(|found| found.id).collect();
+        let head = Vec::from_iter(self.head()?);
+        (!pushed.is_empty()).then(|| Ok(self.only_in(&head, pushed)?.len())).transpose()
+    }
+
     pub fn has_object(&self, id: Id) -> bool {
         self.gix.has_object(id)
     }

@@ -8,6 +8,7 @@ mod location;
 mod new_files;
 mod refs;
 mod remotes;
+mod stored;
 mod trees;
 mod worktree;
 mod writing;
@@ -25,7 +26,8 @@ pub use location::Location;
 pub use new_files::NewFile;
 pub use refs::{Ref, branch_name, branch_ref};
 pub use remotes::Remote;
-pub use worktree::{Uncommitted, Untracked};
+pub use stored::StoredFile;
+pub use worktree::{Uncommitted, Untracked, literal_pathspec};
 pub use writing::Replacement;
 
 use crate::text::{excerpt, shown_path};
@@ -72,6 +74,26 @@ impl Repo {
     /// As the next command will see it, without this one's `-c` settings.
     pub fn open_as_stored(location: Location) -> Result<Self> {
         Self::open_with(location, Vec::new())
+    }
+
+    /// For a repository that an agent has only come across: looking at it runs no filter that its own config names.
+    pub fn open_inert(location: Location) -> Result<Self> {
+        let mut repo = Self::open_as_stored(location)?;
+        let config = repo.gix.config_snapshot();
+        let filters = config.plumbing().sections_by_name("filter").into_iter().flatten();
+        let own =
+            filters.filter(|section| section.meta().source.kind() == gix::config::source::Kind::Repository);
+        let names: Vec<_> =
+            own.filter_map(|section| section.header().subsection_name().map(ToString::to_string)).collect();
+        anyhow::ensure!(
+            !names.iter().any(|name| name.contains(['=', char::REPLACEMENT_CHARACTER])),
+            "it has a filter with an odd name"
+        );
+        let off = |name: &String| {
+            ["clean=", "smudge=", "process=", "required=false"].map(|key| format!("filter.{name}.{key}"))
+        };
+        repo.overrides = names.iter().flat_map(off).collect();
+        Ok(repo)
     }
 
     /// The repository that the user is in.

@@ -1,5 +1,6 @@
 //! Uncommitted changes under named paths, and the branches that other worktrees have checked out.
 
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -19,12 +20,23 @@ pub struct Uncommitted {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Untracked {
     Listed,
+    /// As `git status` would: a new folder as one entry, or none at all.
+    AsConfigured,
     Skipped,
 }
 
 impl Uncommitted {
     pub fn is_untracked(&self) -> bool {
         self.index == b'?'
+    }
+
+    pub fn is_staged(&self) -> bool {
+        !b" ?".contains(&self.index)
+    }
+
+    /// The two letters of `git status --short`.
+    pub fn code(&self) -> String {
+        [self.index, self.worktree].map(char::from).iter().collect()
     }
 
     fn is_conflicted(&self) -> bool {
@@ -41,19 +53,40 @@ impl Uncommitted {
     }
 }
 
+/// Matches this path from the top of the worktree, whatever characters it has.
+pub fn literal_pathspec(path: &[u8]) -> OsString {
+    super::os_path(&[b":(top,literal)", path].concat()).into()
+}
+
 impl Repo {
     /// The changed files that pathspecs typed in `dir` match. git answers, since only it reads every kind of
     /// pathspec, filter and index, and it looks at no file outside them.
     pub fn uncommitted_in(
         &self,
         dir: &Path,
-        pathspecs: &[&str],
+        pathspecs: &[impl AsRef<OsStr>],
         untracked: Untracked,
     ) -> Result<Vec<Uncommitted>> {
-        let untracked = if untracked == Untracked::Listed { "-uall" } else { "-uno" };
-        let start = ["-C", &dir.to_string_lossy(), "-c", "core.fsmonitor=false"].map(str::to_owned);
-        let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", untracked, "--"];
-        let args = start.iter().map(String::as_str).chain(status).chain(pathspecs.iter().copied());
+        let untracked = match untracked {
+            Untracked::Listed => Some("-uall"),
+            Untracked::AsConfigured => None,
+            Untracked::Skipped => Some("-uno"),
+        };
+        let status = [
+            "-c",
+            "core.fsmonitor=false",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-branch",
+            "--no-renames",
+            "--ignore-submodules",
+        ];
+        let status = status.into_iter().chain(untracked).chain(["--"]).map(OsStr::new);
+        let args = ["-C".as_ref(), dir.as_os_str()]
+            .into_iter()
+            .chain(status)
+            .chain(pathspecs.iter().map(AsRef::as_ref));
         let entry = |entry: &[u8]| match *entry {
             [index, worktree, b' ', ref path @ ..] => {
                 Some(Uncommitted { path: path.into(), index, worktree })

@@ -2,7 +2,8 @@ use anyhow::Result;
 
 use super::line::shown_call;
 use super::{Context, Event, Finding, Layer, Rule};
-use crate::policy::{Commands, Level, glob_matches};
+use crate::patterns::glob_matches;
+use crate::policy::{Commands, Level};
 use crate::shell::{Call, Word};
 use crate::text::excerpt;
 

@@ -128,7 +128,7 @@ impl<'a> Overwrite<'a> {
     fn is_everything(&self, git: &Git) -> bool {
         matches!(&*git.verb, "checkout" | "restore")
             && !git.args.any_set(&["ours", "theirs"])
-            && self.paths.iter().any(is_sweeping)
+            && self.paths.iter().any(Word::is_sweeping)
     }
 
     fn losses(&self, line: &Line, git: &Git, looks: usize) -> Result<Vec<Uncommitted>> {
@@ -153,17 +153,10 @@ impl<'a> Overwrite<'a> {
     }
 }
 
-/// `.`, `..`, `*`, `:/` and the like.
-fn is_sweeping(path: &Word) -> bool {
-    let Some(text) = path.text().filter(|text| !text.is_empty()) else { return false };
-    let text = text.strip_prefix(":(top)").or(text.strip_prefix(":/")).unwrap_or(text);
-    !text.starts_with('/') && text.split('/').all(|part| matches!(part, "" | "." | ".." | "*" | "**"))
-}
-
 /// Whether `git checkout WORD` names a commit rather than a path. When that can't be told, a branch is far likelier.
 fn is_revision(line: &Line, git: &Git, word: &Word) -> bool {
     match (word.text(), line.repo_of(git)) {
-        _ if is_sweeping(word) => false,
+        _ if word.is_sweeping() => false,
         (Some(text), Ok(Some(repo))) => text == "-" || repo.revision(text).is_some(),
         _ => true,
     }

@@ -36,7 +36,7 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     Ok(line.check_calls(|_, call| {
         let Some(git) = call.git().filter(|git| git.does("stash")) else { return Ok(None) };
         // In an unknown folder, the likeliest repository is the one that the line starts in.
-        let Some(repo) = line.repo_of(git).or_else(|_| line.repo_at(line.dir))? else { return Ok(None) };
+        let Some(repo) = line.repo_of(git).or_else(|_| line.starting_repo())? else { return Ok(None) };
         let owners = match stashes.entry(repo.location.git_dir.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(owners(&repo)?),

@@ -1,12 +1,14 @@
 //! A shell line as the shim's rules see it: its calls, and the repositories that they run in.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context as _, Result};
 
+use super::origin::Origin;
+use super::touch::{Touch, Touches};
 use super::{Context, Decision, Event, Finding, Verdict, cannot_tell};
 use crate::policy::Level;
 use crate::repo::{Location, Repo, global_config};
@@ -14,20 +16,24 @@ use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
 use crate::text::{digest, excerpt, quoted};
 
 /// How many different findings of one level a rule reports.
-const MOST_FINDINGS: usize = 10;
+pub(super) const MOST_FINDINGS: usize = 10;
 /// A rule stops looking after this many calls that it refuses, since more would change nothing.
 const MOST_REFUSALS: usize = 100;
+/// Globs can make a short line name any number of files.
+const MOST_TOUCHES: usize = 250_000;
 
 pub struct Line<'a> {
     pub text: &'a str,
     /// Where the line starts.
     pub dir: &'a Path,
+    pub origin: &'a Origin<'a>,
     pub calls: Vec<Call>,
     /// False under a client that switches git's hooks off.
     pub runs_git_hooks: bool,
     unsure: Option<String>,
     limit: Option<Limit>,
     repos: Repos,
+    touches: OnceCell<Vec<Touch>>,
 }
 
 /// Repositories by folder and `-c` settings, each opened when it is first asked for.
@@ -55,25 +61,66 @@ impl Repos {
 }
 
 impl<'a> Line<'a> {
-    pub fn read(text: &'a str, dir: &'a Path) -> Self {
-        Self::from(text, dir, |start| shell::Line::read(text, start))
+    pub fn read(text: &'a str, dir: &'a Path, origin: &'a Origin) -> Self {
+        Self::from(text, dir, origin, |start| shell::Line::read(text, start))
     }
 
     /// A program with its arguments, which no shell will touch. `text` is how to show them.
-    pub fn from_argv(argv: &[impl AsRef<str>], text: &'a str, dir: &'a Path) -> Self {
-        Self::from(text, dir, |start| shell::Line::from_argv(argv, start))
+    pub fn from_argv(argv: &[impl AsRef<str>], text: &'a str, dir: &'a Path, origin: &'a Origin) -> Self {
+        Self::from(text, dir, origin, |start| shell::Line::from_argv(argv, start))
     }
 
-    fn from(text: &'a str, dir: &'a Path, read: impl FnOnce(Start) -> shell::Line) -> Self {
+    fn from(
+        text: &'a str,
+        dir: &'a Path,
+        origin: &'a Origin,
+        read: impl FnOnce(Start) -> shell::Line,
+    ) -> Self {
         let (repos, home) = (Repos::default(), crate::dirs::home().ok());
         let git_alias = &|dir: &Path, name: &str| repos.alias(dir, name);
         let shell::Line { calls, unsure, limit } = read(Start { dir, home: home.as_deref(), git_alias });
-        Self { text, dir, calls, runs_git_hooks: true, unsure, limit, repos }
+        Self {
+            text,
+            dir,
+            origin,
+            calls,
+            runs_git_hooks: true,
+            unsure,
+            limit,
+            repos,
+            touches: OnceCell::new(),
+        }
     }
 
-    /// The repository that holds a folder, if any.
-    pub fn repo_at(&self, dir: &Path) -> Result<Option<Rc<Repo>>> {
-        self.repos.open(dir, Vec::new())
+    pub fn touches(&self) -> Touches<'_> {
+        let list = self.touches.get_or_init(|| {
+            let mut seen = HashSet::new();
+            let identity = |call: &'_ Call| {
+                let targets: Vec<_> = call
+                    .redirects
+                    .iter()
+                    .map(|redirect| (redirect.access as u8, redirect.target.clone()))
+                    .collect();
+                (call.dir.clone(), call.name.clone(), call.args.clone(), call.stdin.clone(), targets)
+            };
+            let calls = self
+                .calls
+                .iter()
+                .enumerate()
+                .filter(|(_, call)| self.calls.len() == 1 || seen.insert(identity(call)));
+            let found = calls.flat_map(|(position, call)| {
+                shell::touches(call, &self.calls, self.dir)
+                    .into_iter()
+                    .map(move |(effect, path)| Touch::new(effect, path, Some(position)))
+            });
+            found.take(MOST_TOUCHES + 1).collect()
+        });
+        Touches { origin: self.origin, list, calls: &self.calls }
+    }
+
+    /// The repository that the line starts in, if any.
+    pub fn starting_repo(&self) -> Result<Option<Rc<Repo>>> {
+        self.repos.open(self.dir, Vec::new())
     }
 
     /// The repository that a git call works on, with the call's own settings. `None` when there is none yet,
@@ -139,7 +186,9 @@ impl<'a> Line<'a> {
             finding.subjects =
                 vec![digest([self.dir.as_os_str().as_encoded_bytes(), self.text.as_bytes()]).into()];
             // The user's config or the state of the repository can make any suggestion a refused one.
-            let passes = |remedy| Line::read(remedy, self.dir).findings(context).decision() == Decision::Pass;
+            let passes = |remedy| {
+                Line::read(remedy, self.dir, self.origin).findings(context).decision() == Decision::Pass
+            };
             if super::names().contains(&finding.rule)
                 && (finding.remedy.is_empty() || !passes(&finding.remedy))
             {
@@ -157,6 +206,13 @@ impl<'a> Line<'a> {
         };
         if let Some(limit) = self.limit {
             ask("limit", format!("This line {limit}, so it was not fully checked."));
+        } else if self.touches.get().is_some_and(|touches| touches.len() > MOST_TOUCHES) {
+            ask(
+                "limit",
+                format!(
+                    "This line names more than the limit of {MOST_TOUCHES} files, so it was not fully checked."
+                ),
+            );
         } else if let Some(reason) = self.doubt() {
             ask(
                 "unsure",

@@ -4,6 +4,8 @@ pub mod branch_command;
 pub mod events;
 mod foresight;
 pub mod line;
+pub mod origin;
+pub mod touch;
 pub mod trailers;
 mod verdict;
 
@@ -39,11 +41,15 @@ registry! {
     chained_staging,
     elevation,
     hidden_git,
+    hook_bypass,
     pr_merge,
     discard_work,
     destroy_history,
     foreign_stash,
     kill_by_name,
+    protected_file,
+    foreign_repo,
+    ownership,
     commands,
 }
 
@@ -94,11 +100,7 @@ pub enum Event<'a> {
     History(&'a events::History<'a>),
     /// An agent's shell line. [`line::Line::judge`] sends it.
     Line(&'a line::Line<'a>),
-    /// The absolute paths that an agent's file tool names, with symlinks not yet followed.
-    FileTool {
-        paths: &'a [std::path::PathBuf],
-        access: crate::shell::Access,
-    },
+    FileTool(touch::Touches<'a>),
     McpTool {
         name: &'a str,
         input: &'a serde_json::Value,

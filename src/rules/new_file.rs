@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 
 use super::events::{Commit, History};
 use super::{Context, Event, Finding, Layer, Rule};
-use crate::policy::{Level, PathPatterns, Policy, glob_matches};
+use crate::patterns::{PathPatterns, glob_matches};
+use crate::policy::{Level, Policy};
 use crate::repo::NewFile;
 use crate::text::{counted, listed, quoted, shown};
 

@@ -30,6 +30,9 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         "No identity covers {}, so nothing checks which email this push publishes there.",
         excerpt(address.to_string())
     );
-    let remedy = email.map(|email| format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email)));
-    Ok(vec![Finding::new(message, remedy.unwrap_or_default()).about(sent.iter().map(|update| push.subject(update, None)))])
+    // An agent that mapped the remote would be answering the question itself.
+    let remedy = email.filter(|_| !context.actor.is_agent()).map_or("guard-dispatch identity list".to_owned(), |email| {
+        format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email))
+    });
+    Ok(vec![Finding::new(message, remedy).about(sent.iter().map(|update| push.subject(update, None)))])
 }

@@ -95,6 +95,11 @@ pub fn git_options(verb: &str, subcommand: &str) -> Options {
              keep-redundant-commits empty= reference"
         }
         ("clean", _) => "q,quiet n,dry-run f,force i,interactive d e,exclude= x X",
+        ("clone", _) => {
+            "o,origin= b,branch= u,upload-pack= c,config= j,jobs= depth= filter= reference= template= \
+             shallow-since= shallow-exclude= separate-git-dir= bare mirror"
+        }
+        ("init", _) => "b,initial-branch= template= separate-git-dir= object-format= bare",
         ("commit", _) => {
             "q,quiet v,verbose F,file= author= date= m,message= c,reedit-message= C,reuse-message= fixup= \
              squash= reset-author trailer= s,signoff t,template= e,edit cleanup= status S,gpg-sign? a,all \

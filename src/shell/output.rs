@@ -7,6 +7,7 @@ use super::word::{HOLE, listed};
 use super::{Call, Word};
 
 const SILENT: &str = ": true false cd set unset shift read alias test [ sleep";
+const GIT_FOLDERS: &str = "--git-dir --absolute-git-dir --git-common-dir";
 
 impl Walker<'_> {
     pub fn print(&mut self, text: &Word) {
@@ -36,6 +37,12 @@ impl Walker<'_> {
                 [verb, option] if verb.is("rev-parse") && option.is("--show-toplevel") => {
                     format!("{}\n", worktree_root(&call.git()?.repo_dir()?)?.to_str()?)
                 }
+                [verb, option] if verb.is("rev-parse") && listed(GIT_FOLDERS, option.raw()) => {
+                    git_folder(call)? + "\n"
+                }
+                [verb, option, path] if verb.is("rev-parse") && option.is("--git-path") => {
+                    format!("{}/{}\n", git_folder(call)?, path.raw())
+                }
                 _ => return None,
             },
         };
@@ -53,6 +60,12 @@ impl Walker<'_> {
 
 pub(super) fn worktree_root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+/// In a linked worktree it is somewhere else, under a folder of that name.
+fn git_folder(call: &Call) -> Option<String> {
+    let folder = worktree_root(&call.git()?.repo_dir()?)?.join(".git");
+    Some(if folder.is_dir() { folder.to_str()?.to_owned() } else { format!("{HOLE}/.git") })
 }
 
 fn echo(args: &[Word]) -> String {

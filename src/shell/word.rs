@@ -59,6 +59,13 @@ impl Word {
         self.sources.clone()
     }
 
+    /// As a pathspec: `.`, `..`, `*`, `:/` and the like.
+    pub fn is_sweeping(&self) -> bool {
+        let Some(text) = self.text().filter(|text| !text.is_empty()) else { return false };
+        let text = text.strip_prefix(":(top)").or(text.strip_prefix(":/")).unwrap_or(text);
+        !text.starts_with('/') && text.split('/').all(|part| matches!(part, "" | "." | ".." | "*" | "**"))
+    }
+
     /// What follows `prefix`, such as the path in `of=PATH`.
     pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
         self.text.strip_prefix(prefix).map(|rest| self.with_text(rest))
@@ -115,7 +122,7 @@ impl From<&str> for Word {
 /// Shows each hole as `…`.
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text.replace(HOLE, "…"))
+        f.write_str(&self.text.replace(HOLE, super::UNKNOWN))
     }
 }
 
@@ -126,6 +133,6 @@ impl fmt::Debug for Word {
 }
 
 /// Whether `name` is in a space-separated list.
-pub(super) fn listed(list: &str, name: &str) -> bool {
+pub fn listed(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|item| item == name)
 }

@@ -13,9 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::files::children;
 use crate::text::digest;
 
-/// Carries a grant's token in the approved command's environment.
-pub const GRANT_VARIABLE: &str = "GUARD_DISPATCH_GRANT";
-
 const HOUR: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Clone, Copy)]
@@ -109,7 +106,7 @@ impl Request {
         crate::files::remove_if_present(&Shelf::Requests.folder()?.join(format!("{}.json", self.id)))
     }
 
-    /// A token for [`GRANT_VARIABLE`]. Only its hash is stored, so a No leaves nothing that can be used.
+    /// A token for the approved command's environment. Only its hash is stored, so a No leaves nothing that can be used.
     pub fn offer_grant(&self) -> Result<String> {
         let token = super::random_token()?;
         Shelf::Grants.put(&digest([token.as_bytes()]), self)?;
@@ -117,9 +114,8 @@ impl Request {
     }
 }
 
-/// Turns the grant that this command carries into an approval, once.
-pub fn redeem_grant() -> Option<Request> {
-    let token = std::env::var_os(GRANT_VARIABLE)?;
+/// Turns a grant into an approval, once.
+pub fn redeem_grant(token: &std::ffi::OsStr) -> Option<Request> {
     let path = Shelf::Grants.find(&digest([token.as_encoded_bytes()]))?;
     let request: Request = super::load(&path)?;
     std::fs::remove_file(path).ok()?;

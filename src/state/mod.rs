@@ -1,6 +1,7 @@
 //! What outlives a command. Every record carries `version`; docs/config.md lists the files.
 
 pub mod approvals;
+pub mod journal;
 pub mod log;
 pub mod rescued;
 pub mod warnings;

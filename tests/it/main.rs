@@ -17,6 +17,7 @@ mod ordinary_work;
 mod parsing;
 mod reports;
 mod robustness;
+mod sessions;
 mod shell_options;
 mod shell_property;
 mod shim;

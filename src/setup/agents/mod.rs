@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 pub use settings::{Dialect, setting};
-pub use wiring::{Definition, Site, Wiring, entries, folder};
+pub use wiring::{Definition, Site, Wiring, entries};
 
 use super::plan::{Plan, Step};
 use crate::files::{Edit, children, clear_leftovers, read_if_present, remove_if_present};

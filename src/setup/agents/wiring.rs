@@ -1,6 +1,5 @@
 //! Where an agent keeps its hooks, and that file's text with our shim in it or out of it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -38,12 +37,6 @@ pub struct Site<'a> {
     pub wiring: &'a Wiring,
     pub file: &'a Path,
     pub project: &'a Path,
-}
-
-/// The folder that `variable` names, or else `default`.
-pub fn folder(variable: &str, default: PathBuf) -> PathBuf {
-    let named = env::var_os(variable).filter(|value| !value.is_empty());
-    named.and_then(|value| std::path::absolute(value).ok()).unwrap_or(default)
 }
 
 impl Wiring {

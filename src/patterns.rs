@@ -1,4 +1,6 @@
-//! The config's two pattern languages: gitignore lists for paths and globs for names.
+//! Two pattern languages: gitignore lists for paths and globs for names.
+
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use gix::glob::pattern::Case;
@@ -9,6 +11,20 @@ pub struct PathPatterns(gix::ignore::Search);
 impl PathPatterns {
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Self {
         Self(gix::ignore::Search::from_overrides(patterns, Default::default()))
+    }
+
+    pub fn covers_path(&self, relative: &Path) -> bool {
+        relative.file_name().is_some() && self.covers(relative.as_os_str().as_encoded_bytes())
+    }
+
+    /// Whether a pattern spells out a place under `folder`, and something is there. `folder` is relative to `root`.
+    pub fn is_anchored_under(&self, root: &Path, folder: &Path) -> bool {
+        self.0.patterns.iter().flat_map(|list| &list.patterns).any(|mapping| {
+            let text = mapping.pattern.text.to_str_lossy();
+            let spelled: PathBuf =
+                text.split('/').take_while(|part| !part.contains(['*', '?', '['])).collect();
+            spelled.file_name().is_some() && spelled.starts_with(folder) && root.join(spelled).exists()
+        })
     }
 
     /// Whether a file's relative path is covered, itself or through a folder above it.

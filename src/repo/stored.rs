@@ -1,0 +1,65 @@
+//! The committed and staged versions of worktree files.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+
+use anyhow::Result;
+use bstr::BString;
+
+use super::trees::Entry;
+use super::{Id, Repo, Uncommitted, os_path};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredFile {
+    id: Id,
+    /// `None` where git doesn't trust the file system's run bit.
+    pub is_executable: Option<bool>,
+}
+
+type Versions = (Option<StoredFile>, Option<StoredFile>);
+
+impl Repo {
+    /// The paths that a plain `git commit` would change.
+    pub fn staged_paths(&self) -> Result<Vec<BString>> {
+        let changes = self.staged_changes(&self.index_path(), self.tree_of(self.head()?)?)?;
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
+    /// What HEAD and the index hold for each of these files, which are sorted.
+    pub fn stored_versions(&self, files: &[&Uncommitted]) -> Result<HashMap<BString, Versions>> {
+        if files.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let (tree, paths) =
+            (self.tree_of(self.head()?)?, Vec::from_iter(files.iter().map(|file| &file.path[..])));
+        let committed = tree.map_or(Ok(vec![None; paths.len()]), |tree| self.files_at(tree, &paths))?;
+        let changes = self.staged_changes(&self.index_path(), tree)?;
+        let staged: HashMap<_, _> = changes.iter().map(|change| (&change.path[..], change.new)).collect();
+        let trusts_modes = self.config("core.fileMode").is_none() || self.config_flag("core.fileMode");
+        let stored = |entry: Option<Entry>| {
+            entry.map(|entry| StoredFile {
+                id: entry.id,
+                is_executable: trusts_modes.then(|| entry.mode.is_executable()),
+            })
+        };
+        let versions = |(path, committed): (&[u8], Option<Entry>)| {
+            (path.into(), (stored(committed), stored(staged.get(path).copied().unwrap_or(committed))))
+        };
+        Ok(paths.into_iter().zip(committed).map(versions).collect())
+    }
+
+    pub fn bytes_of(&self, file: &StoredFile) -> Result<Vec<u8>> {
+        Ok(self.gix.find_blob(file.id)?.take_data())
+    }
+
+    /// As git would write it at this path, with line endings and filters applied.
+    pub fn checked_out(&self, file: &StoredFile, path: &[u8]) -> Result<Vec<u8>> {
+        let at_path = [b"--path=", path].concat();
+        self.ask_git([
+            OsStr::new("cat-file"),
+            "--filters".as_ref(),
+            os_path(&at_path).as_ref(),
+            file.id.to_string().as_ref(),
+        ])
+    }
+}

@@ -1,0 +1,63 @@
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::touch::{Touch, real_path};
+use super::{Context, Event, Finding, Layer, Rule};
+use crate::policy::Level;
+use crate::policy::agent_settings::{Denial, denials};
+use crate::shell::{Call, Effect, UNKNOWN};
+use crate::text::{excerpt, shown_path};
+
+pub const RULE: Rule = Rule {
+    name: "protected-file",
+    layer: Layer::Shim(Level::Deny),
+    summary: "Reading or writing a path that the agent's own `permissions.deny` covers",
+    details: "Claude Code holds its file tools to `Read()` and `Edit()` entries, but not every shell command. This \
+              rule reads those entries from its managed, user, project and local settings and applies them to readers, \
+              writers, redirections, globs, symlinks and inline code, for every agent. `Read()` covers writing too, and \
+              `Write()` counts as `Edit()`. `.env.example` always passes, as do listing a file, naming it in text, and a \
+              search of the whole project.",
+    stops: &["cat .env", "cd config && grep KEY ../.env*", "cp .env /tmp/x"],
+    passes: &["echo .env >> .gitignore", "ls -l .env", "cat .env.example"],
+    check,
+};
+
+fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
+    let Some(touches) = event.touches().filter(|touches| !touches.list.is_empty()) else { return Ok(Vec::new()) };
+    let mut folders = vec![touches.origin.project, context.place];
+    folders.dedup();
+    let mut denials = denials(&folders);
+    for denial in &mut denials {
+        denial.roots.extend(denial.roots.iter().map(|root| real_path(root)).collect::<Vec<_>>());
+        denial.roots.dedup();
+    }
+    Ok(touches.check(|touch| {
+        let takes_contents = touch.effect == Effect::Remove
+            || (touch.effect == Effect::Read && touches.call_of(touch).is_some_and(reads_all_below));
+        let mut applying = denials.iter().filter(|denial| denial.covers_reading || touch.changes());
+        let Denial { entry, file, .. } = applying.find(|denial| is_denied(denial, touch, takes_contents))?;
+        let why = format!("which {} in {} denies. Ask the user for what you need from it.", excerpt(entry), shown_path(file));
+        Some((why, "guard-dispatch rules protected-file".to_owned()))
+    }))
+}
+
+fn is_denied(denial: &Denial, touch: &Touch, takes_contents: bool) -> bool {
+    let is_covered = |path: &Path, root: &Path| {
+        // `grep -r TODO .` is everyday work, whatever lies in the project.
+        let Some(inside) = path.strip_prefix(root).ok().filter(|inside| inside.file_name().is_some()) else { return false };
+        let holds_one = || denial.pattern.covers_path(&inside.join(UNKNOWN)) && path.is_dir();
+        denial.pattern.covers_path(inside)
+            || (touch.effect != Effect::Open && holds_one())
+            || (takes_contents && !root.starts_with(path) && denial.pattern.is_anchored_under(root, inside))
+    };
+    touch.names().any(|path| !path.ends_with(".env.example") && denial.roots.iter().any(|root| is_covered(path, root)))
+        // To a program that we don't know, a word that names no file is just a word.
+        && (touch.effect != Effect::Open || touch.path.exists())
+}
+
+/// Whether a folder given to this call has all its files read. git, and a search with a filter, pass over some.
+fn reads_all_below(call: &Call) -> bool {
+    let filters = ["--exclude", "--include", "--ignore", "--glob", "--type", "-g", "-t", "-x"];
+    call.git().is_none() && !call.args.iter().any(|word| filters.iter().any(|filter| word.prefix().starts_with(filter)))
+}
