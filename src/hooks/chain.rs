@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -16,6 +17,31 @@ use crate::text::{digest, shown_path};
 
 /// Lists the chained hooks that are running above us, each as `CALL:GIT_PID`.
 const RUNNING: &str = "GUARD_DISPATCH_CHAIN";
+
+/// How git left SIGPIPE for its hook. Newer git has it ignored for some.
+#[derive(Clone, Copy)]
+pub struct Sigpipe(libc::sighandler_t);
+
+impl Sigpipe {
+    /// A closed stderr, or a chained hook that ignores its input, must not end us.
+    pub fn ignore() -> Self {
+        // SAFETY: installs no handler.
+        Self(unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) })
+    }
+
+    /// Rust would give the program the default.
+    fn hand_to(self, program: &mut Command) -> &mut Command {
+        if self.0 == libc::SIG_IGN {
+            let ignore = || {
+                Self::ignore();
+                Ok(())
+            };
+            // SAFETY: `signal` is async-signal-safe.
+            unsafe { program.pre_exec(ignore) };
+        }
+        program
+    }
+}
 
 /// The repo's own hook of this name, if git would run it.
 pub fn own_hook(location: &Location, name: &str) -> Result<Option<PathBuf>> {
@@ -33,7 +59,7 @@ fn where_git_looks(call: &Call, location: &Location) -> Option<Location> {
 }
 
 /// `input` is what we have already read of stdin. Returns only when we didn't become the hook.
-pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>) -> Result<i32> {
+pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>, sigpipe: Sigpipe) -> Result<i32> {
     let find = || -> Result<_> {
         let hook = own_hook(where_git_looks(call, location).as_ref().unwrap_or(location), call.name)?;
         Ok((lfs::needs_us(call.name, location, hook.as_deref()), hook))
@@ -54,7 +80,7 @@ pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>) -> Result<i
         return Ok(0);
     }
     let running = format!("{running} {this_call}:{}", parent_id());
-    let run_own = |input| hook.as_ref().map_or(Ok(0), |hook| run_hook(hook, call, &running, input));
+    let run_own = |input| hook.as_ref().map_or(Ok(0), |hook| run_hook(hook, call, &running, input, sigpipe));
     if !needs_lfs {
         return run_own(input);
     }
@@ -71,10 +97,22 @@ pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>) -> Result<i
     run_own(None)
 }
 
-fn run_hook(hook: &Path, call: &Call, running: &str, input: Option<Vec<u8>>) -> Result<i32> {
+fn run_hook(
+    hook: &Path,
+    call: &Call,
+    running: &str,
+    input: Option<Vec<u8>>,
+    sigpipe: Sigpipe,
+) -> Result<i32> {
     let start = |program: &Path, args: &[OsString]| match &input {
-        None => Err(std::process::Command::new(program).args(args).env(RUNNING, running).exec()),
-        Some(read) => wait_for(duct::cmd(program, args).env(RUNNING, running), Some(read)),
+        None => Err(sigpipe.hand_to(Command::new(program).args(args).env(RUNNING, running)).exec()),
+        Some(read) => {
+            let hook = duct::cmd(program, args).env(RUNNING, running).before_spawn(move |program| {
+                sigpipe.hand_to(program);
+                Ok(())
+            });
+            wait_for(hook, Some(read))
+        }
     };
     match start(hook, call.args) {
         // git runs a hook that has no `#!` line through sh.

@@ -44,9 +44,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn run(&self) -> i32 {
-        // SAFETY: installs no handler, and the programs that we start get the default back. A closed stderr, or a
-        // chained hook that ignores its input, must not end us.
-        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+        let sigpipe = chain::Sigpipe::ignore();
         let location = match Location::of_hook() {
             Ok(location) => location,
             Err(error) => {
@@ -63,7 +61,7 @@ impl<'a> Call<'a> {
             Ok(Passage::Go) => {}
             Err(error) => gate::report_failure(&format!("{error:#}")),
         }
-        chain::run(self, &location, input).unwrap_or_else(|error| {
+        chain::run(self, &location, input, sigpipe).unwrap_or_else(|error| {
             say(format_args!("guard-dispatch: cannot run this repo's own {} hook: {error:#}", self.name));
             1
         })

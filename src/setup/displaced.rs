@@ -37,6 +37,6 @@ pub fn notice(location: &Location) -> Result<Option<String>> {
     }
     let repo = shown_path(location.top());
     Ok(folder_in_force(location)?.err().map(|cause| {
-        format!("guard-dispatch: {repo} is no longer guarded: {cause}. The user can run: guard-dispatch doctor --fix")
+        format!("guard-dispatch: {repo} is no longer guarded: {cause}. To repair it, run: guard-dispatch doctor --fix")
     }))
 }

@@ -67,6 +67,8 @@ pub fn opt_in(plan: &mut Plan, location: &Location) -> Result<()> {
 /// Gives a repo under a global install a folder of its own, or mends the one it has.
 pub fn pin(plan: &mut Plan, location: &Location) -> Result<()> {
     if policy::opt_out_file(&location.common_dir).exists() {
+        plan.notes
+            .push("This repo stays opted out. To guard it again, run: guard-dispatch install".to_owned());
         return Ok(());
     }
     point(plan, &location.common_dir.join("config"), folder_for(location, &dirs::data()?)?)

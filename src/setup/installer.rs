@@ -1,5 +1,6 @@
 //! Running another hook manager's installer so that it sees git as it would be without us.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -53,9 +54,11 @@ pub fn run(
     if config.path().metadata()?.len() > 0 {
         let listed =
             duct::cmd!("git", "config", "-z", "--list", "--file", config.path()).stdout_capture().run()?;
+        let mut seen = HashSet::new();
         for (key, value) in listed.stdout.split_str("\0").filter_map(|entry| entry.split_once_str("\n")) {
             let file = location.common_dir.join("config");
-            duct::cmd!("git", "config", "--file", file, "--", os_path(key), os_path(value)).run()?;
+            let action = if seen.insert(key) { "--replace-all" } else { "--add" };
+            duct::cmd!("git", "config", "--file", file, action, "--", os_path(key), os_path(value)).run()?;
         }
     }
     Ok(output)

@@ -1,5 +1,6 @@
 //! Installing, uninstalling, and the doctor.
 
+mod abandoned;
 pub mod agents;
 pub mod binary;
 pub mod displaced;

@@ -1,17 +1,12 @@
 //! What a hook call mends in passing.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Result;
 
 use super::hook_folder::{self, HookFolder, Serves};
-use super::{git_config, install, is_mine, is_root, take_turn};
+use super::{abandoned, git_config, install, is_mine, is_root, take_turn};
 use crate::repo::Location;
-use crate::repo::hooks_path::INCLUDED_FILE;
-
-/// How long a pinned repo may be out of sight before its folder goes.
-const PATIENCE: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
 /// Upkeep rides on the calls that have work to do anyway, so that the others stay idle.
 pub fn is_due(name: &str, link: &Path) -> bool {
@@ -60,33 +55,9 @@ pub fn after_hook(link: &Path, location: &Location, is_new: bool) -> Result<()> 
         own.build()?;
         if is_new && edit.changes_anything() {
             edit.apply_without_backup()?;
-            retire_abandoned(data)?;
+            abandoned::sweep(&own)?;
         } else {
             edit.apply()?;
-        }
-    }
-    Ok(())
-}
-
-/// Most clones that vanish were deleted, but one may have moved. So its folder first shrinks to a setting that
-/// sends git to the global hooks, whose next call there builds it again.
-fn retire_abandoned(data: &Path) -> Result<()> {
-    for path in hook_folder::repo_paths(data) {
-        if !path.join("hooks").exists() {
-            let age = path.join(INCLUDED_FILE).metadata().and_then(|file| file.modified());
-            if age.is_ok_and(|retired| retired.elapsed().is_ok_and(|age| age > PATIENCE)) {
-                hook_folder::remove(&path)?;
-            }
-        } else if let Some(folder) = HookFolder::read(&path)
-            && matches!(folder.serves, Serves::Pinned(_))
-            && folder.optional_hooks.is_empty()
-            && folder
-                .serves
-                .common_dir()
-                .is_some_and(|dir| !folder.serves.is_repo_at(dir) && !folder.is_in_use())
-        {
-            folder.send_git_to(&hook_folder::global_path(data).join("hooks"))?;
-            HookFolder::unlink_hooks(&path)?;
         }
     }
     Ok(())

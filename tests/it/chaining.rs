@@ -139,10 +139,10 @@ fn a_hook_may_read_ten_megabytes_or_ignore_them() {
 }
 
 #[test]
-fn a_hook_gets_the_default_action_for_a_closed_pipe() {
+fn a_closed_pipe_does_to_a_hook_what_it_would_have_done() {
     for (name, command) in [("pre-commit", COMMIT), ("pre-push", "git push -q origin main:x")] {
         let output = same_as_without_us(hook(name, "(yes; echo status $? >&2) | true"), command);
-        assert_eq!(output, "status 141\nexit 0");
+        assert!(output.contains("status 1"), "{output}");
     }
 }
 
@@ -227,12 +227,12 @@ fn the_receiving_sides_hooks_still_refuse() {
 #[test]
 fn chain_shows_an_installer_the_repos_own_folder_and_keeps_what_it_sets() {
     let sandbox = Sandbox::guarded();
-    let installer = r#"! git config core.hooksPath && git config my.setting 'a b' &&
+    let installer = r#"! git config core.hooksPath && git config my.setting 'a b' && git config --add my.setting c &&
         cp ../hook "$(git rev-parse --git-path hooks)/pre-commit""#;
     sandbox.write_hook("../hook", "echo chained");
     sandbox.write_hook("../installer", installer);
     sandbox.sh("guard-dispatch chain -- ../installer").passes();
-    assert_eq!(sandbox.ok("git config my.setting"), "a b");
+    assert_eq!(sandbox.ok("git config --get-all my.setting"), "a b\nc");
     sandbox.sh(COMMIT).passes().says("chained");
     sandbox.is_guarded_in(".");
     assert_eq!(sandbox.sh("guard-dispatch chain -- sh -c 'exit 7'").code, 7);

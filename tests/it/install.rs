@@ -140,6 +140,7 @@ fn a_repo_can_opt_out_of_a_global_install_and_one_that_opted_in_outlives_it() {
     sandbox.ok(&format!("{GLOBAL}; guard-dispatch uninstall"));
     sandbox.sh(UNGUARDED).passes().says("chained");
     assert!(!sandbox.read(".git/config").contains("guard-dispatch"));
+    sandbox.sh(GLOBAL).succeeds().says("stays opted out");
     sandbox.ok("guard-dispatch install; guard-dispatch uninstall --global");
     sandbox.is_guarded_in(".");
 }
@@ -163,6 +164,10 @@ fn a_pinned_clone_that_moved_stays_guarded_and_a_deleted_one_is_cleared_away() {
     sandbox.ok(&format!("cd ..; mv one moved; rm -rf two; {clone} three"));
     assert_eq!(sandbox.ok("ls -d ~/.local/share/guard-dispatch/repos/*/hooks").lines().count(), 1);
     sandbox.is_guarded_in("../moved");
+    sandbox.ok(&format!(
+        "cd ..; touch -t 200001010000 ~/.local/share/guard-dispatch/repos/*/*.gitconfig; {clone} four"
+    ));
+    assert_eq!(sandbox.ok("ls ~/.local/share/guard-dispatch/repos").lines().count(), 3);
 }
 
 #[test]

@@ -45,6 +45,17 @@ fn doctor_finds_an_older_clone_that_husky_took_from_a_global_install() {
 }
 
 #[test]
+fn doctor_installs_the_hooks_of_a_manager_that_is_only_configured() {
+    for tool in [&HUSKY_8, &HUSKY_9, &PRE_COMMIT, &LEFTHOOK_1, &LEFTHOOK_2, &SIMPLE_GIT_HOOKS] {
+        let world = World::using(tool, Scope::Repo);
+        world.guard();
+        assert_eq!(world.sh("guard-dispatch doctor").says("its hooks do not run").code, 1);
+        world.sh("guard-dispatch doctor --fix").succeeds();
+        world.all_is_well();
+    }
+}
+
+#[test]
 fn npm_scripts_leave_their_hooks_running_or_say_how() {
     for (tool, script) in [
         (&LEFTHOOK_1, "lefthook/postinstall.js"),
