@@ -1,15 +1,27 @@
 //! Commits, and which of them lead to which.
 
 use std::ffi::OsStr;
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
 use super::{Id, Repo};
 
-/// What the rules read of a commit.
+/// What the rules read of a commit. Cheap to clone.
 #[derive(Debug, Clone)]
-pub struct Commit {
+pub struct Commit(Rc<Details>);
+
+impl std::ops::Deref for Commit {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+#[derive(Debug)]
+pub struct Details {
     pub id: Id,
     pub tree: Id,
     pub parents: Vec<Id>,
@@ -17,6 +29,7 @@ pub struct Commit {
     pub author_email: String,
     pub author_time: i64,
     pub committer_email: String,
+    pub commit_time: i64,
     pub message: BString,
 }
 
@@ -50,19 +63,30 @@ pub fn reachable_among(among: &[Commit], tip: Id) -> Vec<Commit> {
 
 impl Repo {
     pub fn commit(&self, id: Id) -> Result<Commit> {
+        const MOST_REMEMBERED: usize = 100_000;
+        let mut known = self.commits.borrow_mut();
+        if let Some(commit) = known.get(&id) {
+            return Ok(commit.clone());
+        }
         let object = self.gix.find_commit(id).with_context(|| format!("cannot read commit {}", short(id)))?;
         let commit = object.decode()?;
-        let author = commit.author()?;
-        Ok(Commit {
+        let (author, committer) = (commit.author()?, commit.committer()?);
+        let commit = Commit(Rc::new(Details {
             id,
             tree: commit.tree(),
             parents: commit.parents().collect(),
             author_name: author.name.into(),
-            author_email: author.email.to_string(),
+            author_email: author.email.to_str_lossy().into_owned(),
             author_time: author.seconds(),
-            committer_email: commit.committer()?.email.to_string(),
+            committer_email: committer.email.to_str_lossy().into_owned(),
+            commit_time: committer.seconds(),
             message: commit.message.into(),
-        })
+        }));
+        if known.len() == MOST_REMEMBERED {
+            known.clear();
+        }
+        known.insert(id, commit.clone());
+        Ok(commit)
     }
 
     /// The commit behind a tag or a commit; `None` for any other object, or one that we don't have.
@@ -95,20 +119,6 @@ impl Repo {
 
     pub fn has_object(&self, id: Id) -> bool {
         self.gix.has_object(id)
-    }
-
-    /// The commits that `tips` lead to and `others` don't, children before their parents.
-    pub fn only_in(&self, tips: &[Id], others: impl IntoIterator<Item = Id>) -> Result<Vec<Commit>> {
-        let mut others: Vec<Id> = others.into_iter().collect();
-        others.sort_unstable();
-        others.dedup();
-        let unshared = tips.iter().filter(|tip| others.binary_search(tip).is_err());
-        let tips: Vec<Id> = unshared.filter_map(|&tip| self.peeled(tip)).collect();
-        if tips.is_empty() {
-            return Ok(Vec::new());
-        }
-        let walk = self.gix.rev_walk(tips).with_hidden(others.into_iter().filter_map(|id| self.peeled(id)));
-        walk.all()?.map(|info| self.commit(info?.id)).collect()
     }
 
     /// The commits that only `a` leads to, and those that only `b` leads to.

@@ -46,7 +46,6 @@ impl Repo {
     /// The commits of `tip` whose work `base` lacks: none when it has all of it.
     pub fn missing_from(&self, base: Id, tip: Id) -> Result<Vec<Commit>> {
         let (own, mut since_fork) = self.apart(tip, base)?;
-        // A squash is most often the base's latest commit or one of its first since the fork.
         since_fork.reverse();
         let mut steps = HashMap::new();
         for commit in own.iter().filter(|commit| commit.parents.len() <= 1) {
@@ -54,13 +53,21 @@ impl Repo {
         }
         let whole = self.whole_work(&own, tip, &steps)?;
         if let Some(whole) = &whole
-            && self.any_holds(since_fork.last().into_iter().chain(&since_fork), whole, false)?
+            && self.found_by_halving(&since_fork, whole)?
         {
             return Ok(Vec::new());
         }
-        let mut all_edits = whole.unwrap_or_default();
+        let mut all_edits = Work::default();
+        all_edits.0.extend(
+            whole.iter().flat_map(|whole| whole.0.keys()).map(|path| (path.clone(), FileWork::default())),
+        );
         steps.values().for_each(|changes| all_edits.add(changes));
         let relevant = self.touching(&since_fork, &all_edits.paths())?;
+        if let Some(whole) = &whole
+            && self.any_holds(relevant.iter().copied(), whole, false)?
+        {
+            return Ok(Vec::new());
+        }
 
         // From the tip down: each commit is missing, has a twin, or ends a stretch that was squashed.
         let (mut missing, mut squashed) = (Vec::new(), HashSet::new());
@@ -90,15 +97,45 @@ impl Repo {
         Ok(missing)
     }
 
-    /// The commits at which one of these files is not as it was at the commit before.
+    /// A quick look, which may miss: files seldom change and change back, so a stretch of commits with the same
+    /// versions at both ends is passed over.
+    fn found_by_halving(&self, commits: &[Commit], work: &Work) -> Result<bool> {
+        const MOST_LOOKS: usize = 200;
+        let paths = work.paths();
+        let versions_at = |at: usize| self.files_at(commits[at].tree, &paths);
+        let Some(last) = commits.len().checked_sub(1) else { return Ok(false) };
+        if self.any_holds([&commits[last], &commits[0]].into_iter(), work, false)? {
+            return Ok(true);
+        }
+        // The earliest change to these files is the likeliest to be the squash.
+        let mut stretches = vec![((0, versions_at(0)?), (last, versions_at(last)?))];
+        for _ in 0..MOST_LOOKS {
+            let Some((start, end)) = stretches.pop() else { break };
+            if end.0 - start.0 > 1 && start.1 != end.1 {
+                let middle = start.0.midpoint(end.0);
+                let middle = (middle, versions_at(middle)?);
+                if middle.1 != start.1
+                    && middle.1 != end.1
+                    && self.any_holds([&commits[middle.0]].into_iter(), work, false)?
+                {
+                    return Ok(true);
+                }
+                stretches.extend([(middle.clone(), end), (start, middle)]);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The commits that bring every version of these files: those that change one, and the first since the fork.
     fn touching<'c>(&self, commits: &'c [Commit], paths: &[&[u8]]) -> Result<Vec<&'c Commit>> {
-        let (mut touching, mut before) = (Vec::new(), None);
+        let trees: gix::hashtable::HashMap<Id, Id> =
+            commits.iter().map(|commit| (commit.id, commit.tree)).collect();
+        let mut touching = Vec::new();
         for commit in commits {
-            let files = Some(self.files_at(commit.tree, paths)?);
-            if files != before {
+            let before = commit.parents.first().and_then(|parent| trees.get(parent));
+            if before.map_or(Ok(true), |&before| self.differ_at(Some(before), Some(commit.tree), paths))? {
                 touching.push(commit);
             }
-            before = files;
         }
         Ok(touching)
     }

@@ -10,10 +10,11 @@ mod refs;
 mod remotes;
 mod stored;
 mod trees;
+mod walk;
 mod worktree;
 mod writing;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -40,6 +41,10 @@ pub struct Repo {
     /// gix finds no refs in a reftable repository, and doesn't say so.
     has_reftable: bool,
     refs: OnceCell<Vec<Ref>>,
+    graph: OnceCell<Option<gix::commitgraph::Graph>>,
+    /// Objects never change, so neither these nor `differences` can go stale.
+    commits: RefCell<gix::hashtable::HashMap<Id, Commit>>,
+    differences: RefCell<trees::Differences>,
 }
 
 pub fn os_path(bytes: &[u8]) -> &Path {
@@ -68,7 +73,16 @@ impl Repo {
             .with_context(|| format!("cannot open the repository at {}", shown_path(location.top())))?;
         let has_reftable =
             gix.config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files");
-        Ok(Self { location, gix, overrides, has_reftable, refs: OnceCell::new() })
+        Ok(Self {
+            location,
+            gix,
+            overrides,
+            has_reftable,
+            refs: OnceCell::new(),
+            graph: OnceCell::new(),
+            commits: RefCell::default(),
+            differences: RefCell::default(),
+        })
     }
 
     /// As the next command will see it, without this one's `-c` settings.

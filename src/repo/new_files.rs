@@ -129,7 +129,7 @@ impl Repo {
     fn nearby_trees(&self, head: Option<Id>) -> Result<HashSet<Id>> {
         let tips = self.refs_under("refs/heads/")?.chain(self.refs_under("refs/remotes/")?).map(|tip| tip.id);
         let parents =
-            head.map(|head| self.commit(head)).transpose()?.into_iter().flat_map(|head| head.parents);
+            head.map(|head| self.commit(head)).transpose()?.into_iter().flat_map(|head| head.parents.clone());
         let others = parents.chain(tips).filter(|&commit| Some(commit) != head).take(MOST_TIPS);
         Ok(others.filter_map(|commit| Some(self.commit(commit).ok()?.tree)).collect())
     }

@@ -1,6 +1,7 @@
 //! Files in trees, and how two trees differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
@@ -22,6 +23,9 @@ pub(super) struct Change {
     pub old: Option<Entry>,
     pub new: Option<Entry>,
 }
+
+/// For an old tree and a new one, the entries of their own that differ, by name.
+pub(super) type Differences = HashMap<(Option<Id>, Option<Id>), Rc<[Change]>>;
 
 impl Repo {
     /// A tree's own entries by name; none for no tree.
@@ -65,16 +69,61 @@ impl Repo {
         prefix: &[u8],
         changes: &mut Vec<Change>,
     ) -> Result<()> {
+        let entries = self.differing_entries(old, new)?;
+        entries.iter().try_for_each(|entry| {
+            self.diff_entry(entry.old, entry.new, [prefix, &entry.path].concat(), changes)
+        })
+    }
+
+    /// Whether any of these sorted paths differs between two trees. It reads no folder that they aren't in.
+    pub(super) fn differ_at(&self, old: Option<Id>, new: Option<Id>, paths: &[&[u8]]) -> Result<bool> {
+        let folder = |entry: Option<Entry>| entry.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id);
+        for Change { path: name, old, new } in self.differing_entries(old, new)?.iter() {
+            let rest = paths[paths.partition_point(|path| *path < &name[..])..]
+                .iter()
+                .map_while(|path| path.strip_prefix(&name[..]));
+            let below: Vec<_> = rest.clone().filter_map(|rest| rest.strip_prefix(b"/")).collect();
+            if rest.take(1).any(<[u8]>::is_empty)
+                || (!below.is_empty() && self.differ_at(folder(*old), folder(*new), &below)?)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn differing_entries(&self, old: Option<Id>, new: Option<Id>) -> Result<Rc<[Change]>> {
+        const MOST_REMEMBERED: usize = 100_000;
         if old == new {
-            return Ok(());
+            return Ok(Rc::default());
+        } else if let Some(known) = self.differences.borrow().get(&(old, new)) {
+            return Ok(known.clone());
         }
-        let mut before = self.listing(old)?;
-        for (name, new) in self.listing(new)? {
-            self.diff_entry(before.remove(&name), Some(new), [prefix, &name].concat(), changes)?;
+        let read = |id: Id| self.gix.find_tree(id).with_context(|| format!("cannot read tree {}", short(id)));
+        let trees = [old.map(read).transpose()?, new.map(read).transpose()?];
+        let decoded = |side: usize| {
+            trees[side].as_ref().map_or(Ok(Vec::new()), |tree| tree.decode().map(|tree| tree.entries))
+        };
+        let (before, after) = (decoded(0)?, decoded(1)?);
+        // Most of two neighbouring trees is the same.
+        let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+        let end =
+            before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let mut sides: BTreeMap<_, [Option<Entry>; 2]> = BTreeMap::new();
+        for (side, entries) in [before, after].iter().enumerate() {
+            for entry in &entries[start..entries.len() - end] {
+                sides.entry(entry.filename).or_default()[side] =
+                    Some(Entry { mode: entry.mode, id: entry.oid.into() });
+            }
         }
-        before
-            .into_iter()
-            .try_for_each(|(name, old)| self.diff_entry(Some(old), None, [prefix, &name].concat(), changes))
+        let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
+        let found: Rc<[Change]> =
+            differing.map(|(name, [old, new])| Change { path: name.into(), old, new }).collect();
+        let mut known = self.differences.borrow_mut();
+        if known.len() < MOST_REMEMBERED {
+            known.insert((old, new), found.clone());
+        }
+        Ok(found)
     }
 
     pub(super) fn diff_entry(

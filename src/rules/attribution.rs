@@ -49,7 +49,8 @@ fn credited(commit: &Commit) -> Option<Finding> {
 }
 
 fn credited_outgoing(push: &Push) -> Result<Option<Finding>> {
-    Ok(credited_among(push.outgoing()?, &push.repair_command()))
+    let credited = push.outgoing_where(|commit| commit.message.lines().any(credits_agent))?;
+    Ok(credited_among(&credited, &push.repair_command()))
 }
 
 fn credited_among(commits: &[repo::Commit], remedy: &str) -> Option<Finding> {

@@ -69,25 +69,52 @@ pub struct Push<'a> {
     pub repo: &'a Repo,
     pub remote: Remote,
     pub updates: Vec<Update>,
-    outgoing: OnceCell<Vec<repo::Commit>>,
+    roughly_outgoing: OnceCell<Vec<repo::Commit>>,
     defaults: OnceCell<Vec<BString>>,
 }
 
 impl<'a> Push<'a> {
     pub fn new(repo: &'a Repo, remote: Remote, updates: Vec<Update>) -> Self {
-        Self { repo, remote, updates, outgoing: OnceCell::new(), defaults: OnceCell::new() }
+        Self { repo, remote, updates, roughly_outgoing: OnceCell::new(), defaults: OnceCell::new() }
     }
 
-    /// The commits that are on no remote yet.
-    pub fn outgoing(&self) -> Result<&[repo::Commit]> {
-        if let Some(outgoing) = self.outgoing.get() {
-            return Ok(outgoing);
+    /// The commits that are on no remote yet and fail a test.
+    pub fn outgoing_where(&self, is_wrong: impl Fn(&repo::Commit) -> bool) -> Result<Vec<repo::Commit>> {
+        // Reading thousands of remote tips can cost more than the push, and only a refusal needs them all.
+        let roughly = match self.roughly_outgoing.get() {
+            Some(commits) => commits,
+            None => {
+                let found = self.find_outgoing(false)?;
+                self.roughly_outgoing.get_or_init(|| found)
+            }
+        };
+        if !roughly.iter().any(&is_wrong) {
+            return Ok(Vec::new());
         }
+        Ok(self.find_outgoing(true)?.into_iter().filter(is_wrong).collect())
+    }
+
+    /// Unless `is_exact`, some commits that a remote has may be among them.
+    fn find_outgoing(&self, is_exact: bool) -> Result<Vec<repo::Commit>> {
         let tips: Vec<Id> = self.published_updates().filter_map(|update| update.new).collect();
-        let tracked = self.repo.refs_under("refs/remotes/")?.map(|found| found.id);
-        let outgoing =
-            self.repo.only_in(&tips, tracked.chain(self.updates.iter().filter_map(|update| update.old)))?;
-        Ok(self.outgoing.get_or_init(|| outgoing))
+        let tracked = || self.repo.refs_under("refs/remotes/");
+        let is_base = |found: &&Ref| {
+            self.default_branches()
+                .iter()
+                .any(|name| found.name.strip_suffix(&name[..]).is_some_and(|rest| rest.ends_with(b"/")))
+        };
+        let has_base = tracked()?.any(|found| is_base(&found));
+        let read = tracked()?.filter(|found| is_exact || !has_base || is_base(found)).map(|found| found.id);
+        let replaced = self.updates.iter().filter_map(|update| update.old);
+        self.repo.at_most_in(
+            &tips,
+            read.chain(replaced),
+            tracked()?.map(|found| found.id).filter(|_| !is_exact),
+        )
+    }
+
+    fn default_branches(&self) -> &[BString] {
+        self.defaults.get_or_init(|| self.repo.default_branches(Some(&self.remote.name)))
     }
 
     /// `git push . a:b` moves a local branch and publishes nothing.
@@ -116,8 +143,7 @@ impl<'a> Push<'a> {
     }
 
     pub fn is_protected(&self, update: &Update, policy: &Policy) -> bool {
-        let defaults = self.defaults.get_or_init(|| self.repo.default_branches(Some(&self.remote.name)));
-        update.branch().is_some_and(|branch| policy.protects(branch, defaults))
+        update.branch().is_some_and(|branch| policy.protects(branch, self.default_branches()))
     }
 
     /// What a rewrite takes away, as a sentence.

@@ -59,6 +59,10 @@ impl<'a> Expected<'a> {
         committer.into_iter().chain(others).map(|(role, email)| format!("{role} {}", excerpt(email))).collect()
     }
 
+    fn faults_in(&self, commit: &repo::Commit) -> Vec<String> {
+        self.faults(Some(&commit.committer_email), Some(&commit.author_email), &commit.message)
+    }
+
     fn statement(&self) -> String {
         let takes = |mapping: &&Identity| format!("{} takes {}", excerpt(mapping.address.to_string()), excerpt(mapping.emails.join(" or ")));
         self.mappings.iter().map(takes).collect::<Vec<_>>().join(", and ")
@@ -81,7 +85,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match event {
         Event::Commit(commit) => expected(commit.remote().as_ref()).and_then(|expected| being_made(commit, &expected)),
         Event::Push(push) if let Some(expected) = expected(Some(&push.remote)) => {
-            existing(push.outgoing()?, &expected, || {
+            existing(&push.outgoing_where(|commit| !expected.faults_in(commit).is_empty())?, &expected, || {
                 expected.config_remedy(push.repo).into_iter().chain([push.repair_command()]).collect::<Vec<_>>().join("\n")
             })
         }
@@ -112,8 +116,7 @@ fn being_made(commit: &Commit, expected: &Expected) -> Option<Finding> {
 }
 
 fn existing(commits: &[repo::Commit], expected: &Expected, remedy: impl FnOnce() -> String) -> Option<Finding> {
-    let faults_in = |commit: &repo::Commit| expected.faults(Some(&commit.committer_email), Some(&commit.author_email), &commit.message);
-    let wrong: Vec<_> = commits.iter().map(|commit| (commit, faults_in(commit))).filter(|(_, faults)| !faults.is_empty()).collect();
+    let wrong: Vec<_> = commits.iter().map(|commit| (commit, expected.faults_in(commit))).filter(|(_, faults)| !faults.is_empty()).collect();
     if wrong.is_empty() {
         return None;
     }

@@ -10,6 +10,7 @@ mod corpus;
 mod docs;
 mod doctor;
 mod formats;
+mod history;
 mod identity;
 mod install;
 mod new_file;

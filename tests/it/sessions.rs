@@ -93,7 +93,9 @@ fn two_sessions_in_the_same_three_repos_each_close_their_own_files() {
             one.write(&format!("{repo}/a.txt"), "second");
         }
         one.run("guard-dispatch close").succeeds().says("a.txt").lacks("b.txt").lacks("theirs");
-        for (session, file, rest) in [(&one, "a", "_M_b.txt MM_theirs.txt ??_notes"), (&two, "b", "MM_theirs.txt ??_notes")] {
+        for (session, file, rest) in
+            [(&one, "a", "_M_b.txt MM_theirs.txt ??_notes"), (&two, "b", "MM_theirs.txt ??_notes")]
+        {
             session.run("guard-dispatch close --commit -m mine").succeeds();
             for repo in ["app", "lib", "site"] {
                 assert_eq!(last_commit(&sandbox, repo), format!("mine {file}.txt"));
@@ -231,7 +233,10 @@ fn a_session_may_commit_what_it_staged_in_another_repo_and_nothing_else() {
     sandbox.ok("cd ../lib; echo x >> theirs.txt; git add theirs.txt");
     let reply = session.ask("git -C ../lib commit -m mine");
     let reason = refusal("claude", &reply);
-    assert!(reason.contains("[foreign-repo]") && reason.contains("theirs.txt") && !reason.contains("a.txt"), "{reason}");
+    assert!(
+        reason.contains("[foreign-repo]") && reason.contains("theirs.txt") && !reason.contains("a.txt"),
+        "{reason}"
+    );
     sandbox.ok("git -C ../lib restore --staged theirs.txt");
     session.run("git -C ../lib commit -m mine").succeeds();
     session.run("git -C ../lib reset --soft HEAD~").succeeds();

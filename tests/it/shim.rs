@@ -101,7 +101,6 @@ fn advisory_mode_says_the_same_to_both_and_decides_nothing() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn file_tools_and_mcp_tools_are_judged() {
     let sandbox = Sandbox::guarded();
     let patch =
@@ -159,7 +158,6 @@ fn a_tools_own_folder_is_followed() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn shim_claude_knows_another_caller_by_its_payload() {
     let sandbox = Sandbox::guarded();
     let mut payload = tool(&sandbox, "claude", "Shell", json!({"command": "sudo true"}));

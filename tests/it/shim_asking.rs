@@ -47,7 +47,6 @@ fn a_question_of_the_shims_own_leaves_the_command_as_it_is() {
 }
 
 #[test]
-#[ignore = "needs hook-bypass, or the git layer's rules run ahead"]
 fn a_yes_carries_a_grant_for_just_what_was_shown() {
     let sandbox = with_new_file();
     let reply = judge(&sandbox, "claude", &format!("cd src && {COMMIT}"));

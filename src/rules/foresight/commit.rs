@@ -86,7 +86,7 @@ fn message(step: &Step, reused: Option<repo::Commit>) -> Option<BString> {
             let path = step.git.dir.as_ref()?.join(file.text()?);
             path.is_file().then(|| std::fs::read(path).ok())??.into()
         }
-        None => reused?.message,
+        None => reused?.message.clone(),
     };
     for trailer in args.values("trailer").map(ToString::to_string) {
         let (key, value) = trailer.split_once([':', '=']).unwrap_or((&trailer, ""));

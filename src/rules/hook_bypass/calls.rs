@@ -39,7 +39,7 @@ pub(super) fn check(line: &Line, call: &Call, context: &Context) -> Option<Findi
         None if call.program == NAME => loosens_ours(line, call, context),
         None => removes_another_guard(call).then_some("would remove hooks that the user relies on."),
     };
-    refuse(format!("{} {USERS_CALL}", cost?), format!("{NAME} doctor"))
+    refuse(format!("{} {USERS_CALL}", cost?), String::new())
 }
 
 /// The same call without its bypass.

@@ -36,9 +36,9 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
             (kind != Kind::Hook || !is_open_to_review(&repo, touch.real())).then_some(kind)
         });
         let (why, remedy) = match kind? {
-            Kind::Hook => ("where git's hooks live, out of sight of any review.", "guard-dispatch doctor"),
+            Kind::Hook => ("where git's hooks live, out of sight of any review.", "guard-dispatch rules hook-bypass"),
             Kind::GitConfig => ("and git's config decides which hooks run. `git config` sets other keys.", "git config --list --show-origin"),
-            Kind::AgentSettings => ("and an agent's settings decide which of its hooks run.", "guard-dispatch doctor"),
+            Kind::AgentSettings => ("and an agent's settings decide which of its hooks run.", "guard-dispatch rules hook-bypass"),
             Kind::Ours => ("which holds the guard or its policy.", "guard-dispatch config"),
         };
         Some((format!("{why} Ask the user to make this change."), remedy.to_owned()))

@@ -1,0 +1,159 @@
+//! Which commits some tips lead to and others don't.
+//!
+//! gix's own walk starts afresh for each question and reads each commit again for its details. One deletion asks
+//! several questions about the same thousands of commits, so this walk remembers what it has read.
+
+use std::collections::BinaryHeap;
+
+use anyhow::Result;
+use gix::hashtable::{HashMap, HashSet};
+
+use super::{Commit, Id, Repo};
+
+/// How far git walks on after it seems done, in case a clock was wrong.
+const SLOP: usize = 5;
+
+struct Node {
+    parents: Vec<Id>,
+    is_hidden: bool,
+    is_queued: bool,
+}
+
+struct Walk<'a> {
+    repo: &'a Repo,
+    /// Where a shallow clone's history ends.
+    shallow: HashSet<Id>,
+    nodes: HashMap<Id, Node>,
+    /// Newest first, and among equals the first to come.
+    queue: BinaryHeap<(i64, std::cmp::Reverse<usize>, Id)>,
+    wanted_in_queue: usize,
+}
+
+impl Repo {
+    /// The commits that `tips` lead to and `others` don't, children before their parents.
+    pub fn only_in(&self, tips: &[Id], others: impl IntoIterator<Item = Id>) -> Result<Vec<Commit>> {
+        self.at_most_in(tips, others, [])
+    }
+
+    /// As [`Self::only_in`], but `fences` only end the paths that run into them. That spares reading them, and may
+    /// leave in some commits that they lead to.
+    pub fn at_most_in(
+        &self,
+        tips: &[Id],
+        others: impl IntoIterator<Item = Id>,
+        fences: impl IntoIterator<Item = Id>,
+    ) -> Result<Vec<Commit>> {
+        let others: HashSet<Id> = others.into_iter().collect();
+        let fences: HashSet<Id> = fences.into_iter().collect();
+        let unshared = tips.iter().filter(|&tip| !others.contains(tip));
+        let tips: Vec<Id> =
+            unshared.filter_map(|&tip| self.peeled(tip)).filter(|tip| !fences.contains(tip)).collect();
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        let shallow = self.gix.shallow_commits()?.iter().flat_map(|list| list.iter().copied()).collect();
+        let mut walk = Walk {
+            repo: self,
+            shallow,
+            nodes: HashMap::default(),
+            queue: BinaryHeap::new(),
+            wanted_in_queue: 0,
+        };
+        for other in others {
+            // A remote's tip that we lack hides nothing.
+            if walk.hide(other).is_err()
+                && let Some(commit) = self.peeled(other)
+            {
+                walk.hide(commit)?;
+            }
+        }
+        tips.iter().try_for_each(|&tip| walk.enter(tip, false))?;
+        walk.run(&fences)?.into_iter().map(|id| self.commit(id)).collect()
+    }
+
+    /// The commit graph has this for most of a large repository, without any unpacking.
+    fn time_and_parents(&self, id: Id) -> Result<(i64, Vec<Id>)> {
+        let graph = self.graph.get_or_init(|| self.gix.commit_graph_if_enabled().ok().flatten());
+        if let Some(graph) = graph
+            && let Some(commit) = graph.commit_by_id(id)
+        {
+            let parents = commit.iter_parents().map(|parent| Ok(graph.id_at(parent?).to_owned()));
+            return Ok((commit.committer_timestamp().cast_signed(), parents.collect::<Result<_>>()?));
+        }
+        self.commit(id).map(|commit| (commit.commit_time, commit.parents.clone()))
+    }
+}
+
+impl Walk<'_> {
+    fn enter(&mut self, id: Id, is_hidden: bool) -> Result<()> {
+        if !self.nodes.contains_key(&id) {
+            let (time, mut parents) = self.repo.time_and_parents(id)?;
+            parents.retain(|_| !self.shallow.contains(&id));
+            self.queue.push((time, std::cmp::Reverse(self.nodes.len()), id));
+            self.nodes.insert(id, Node { parents, is_hidden, is_queued: true });
+            self.wanted_in_queue += usize::from(!is_hidden);
+        }
+        Ok(())
+    }
+
+    /// Hides a commit, and all that the walk has already found behind it.
+    fn hide(&mut self, id: Id) -> Result<()> {
+        self.enter(id, true)?;
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            match self.nodes.get_mut(&id) {
+                Some(node) if node.is_hidden => {}
+                Some(node) => {
+                    node.is_hidden = true;
+                    if node.is_queued { self.wanted_in_queue -= 1 } else { pending.extend(&node.parents) }
+                }
+                None => self.enter(id, true)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, fences: &HashSet<Id>) -> Result<Vec<Id>> {
+        let (mut found, mut oldest, mut slop) = (Vec::new(), i64::MAX, SLOP);
+        while let Some((time, _, id)) = self.queue.pop() {
+            // Only a newer hidden commit, or a wrong clock, can still lead to one that was found.
+            slop = if self.wanted_in_queue > 0 || time >= oldest { SLOP } else { slop - 1 };
+            let Some(node) = self.nodes.get_mut(&id).filter(|_| slop > 0) else { break };
+            node.is_queued = false;
+            let parents = node.parents.clone();
+            if node.is_hidden {
+                parents.into_iter().try_for_each(|parent| self.hide(parent))?;
+            } else {
+                self.wanted_in_queue -= 1;
+                oldest = oldest.min(time);
+                found.push(id);
+                parents
+                    .into_iter()
+                    .filter(|parent| !fences.contains(parent))
+                    .try_for_each(|parent| self.enter(parent, false))?;
+            }
+        }
+        found.retain(|id| !self.nodes[id].is_hidden);
+        Ok(self.children_first(&found))
+    }
+
+    /// Dates alone don't give that order.
+    fn children_first(&self, found: &[Id]) -> Vec<Id> {
+        let mut children: HashMap<Id, usize> = found.iter().map(|&id| (id, 0)).collect();
+        for parent in found.iter().flat_map(|id| &self.nodes[id].parents) {
+            children.entry(*parent).and_modify(|count| *count += 1);
+        }
+        let mut ordered: Vec<Id> = found.iter().copied().filter(|id| children[id] == 0).collect();
+        let mut next = 0;
+        while let Some(id) = ordered.get(next) {
+            for parent in &self.nodes[id].parents {
+                if let Some(count) = children.get_mut(parent) {
+                    *count -= 1;
+                    ordered.extend((*count == 0).then_some(parent));
+                }
+            }
+            next += 1;
+        }
+        ordered
+    }
+}
