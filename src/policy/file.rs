@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -69,7 +70,7 @@ impl ConfigFile {
         let mut file = Self { path: path.to_owned(), ..Self::default() };
         match DeTable::parse(text) {
             Ok(table) => reader.top_level(table.get_ref(), rule_names, &mut file),
-            Err(error) => reader.complain(error.span().unwrap_or_default(), error.message()),
+            Err(error) => reader.bad_syntax(error.span().unwrap_or_default(), error.message()),
         }
         file.problems = reader.problems;
         file
@@ -82,6 +83,20 @@ impl ConfigFile {
             ..Self::default()
         }
     }
+}
+
+fn fault_in_branch(pattern: &str) -> Option<&'static str> {
+    if pattern.is_empty() || pattern.contains(char::is_whitespace) {
+        Some("write each branch as one string, with no spaces")
+    } else {
+        pattern.starts_with("refs/heads/").then_some("leave out refs/heads/")
+    }
+}
+
+fn fault_in_command(pattern: &str) -> Option<&'static str> {
+    let program = pattern.split_whitespace().next().unwrap_or_default();
+    let may_match = matches!(program, "git" | "gh") || program.contains(['*', '?', '[']);
+    (!may_match).then_some("only calls that start with git or gh are compared")
 }
 
 type Value<'a> = Spanned<DeValue<'a>>;
@@ -112,7 +127,7 @@ impl Reader<'_> {
                 }
                 "mode" => file.mode = self.keyword(value),
                 "attribution" => file.attribution = self.keyword(value),
-                "protected" => file.protected = self.strings(value),
+                "protected" => file.protected = self.patterns(value, fault_in_branch),
                 "rules" => file.rules = self.rules(value, rule_names),
                 "new-file" => {
                     let table = self.table(value);
@@ -185,9 +200,9 @@ impl Reader<'_> {
         let mut commands = Commands::default();
         for (key, value) in self.known(table, "key", &["deny", "ask", "allow", "unlisted"]) {
             match key {
-                "deny" => commands.deny = self.strings(value),
-                "ask" => commands.ask = self.strings(value),
-                "allow" => commands.allow = self.strings(value),
+                "deny" => commands.deny = self.patterns(value, fault_in_command),
+                "ask" => commands.ask = self.patterns(value, fault_in_command),
+                "allow" => commands.allow = self.patterns(value, fault_in_command),
                 _ => commands.unlisted = self.keyword(value),
             }
         }
@@ -238,6 +253,32 @@ impl Reader<'_> {
             Some(items) => items.iter().map(|item| self.string(item)).collect(),
             None => self.string(value).map(|only| vec![only]),
         }
+    }
+
+    /// A pattern that can never match would switch its protection off without a word.
+    fn patterns(&mut self, value: &Value, fault_in: fn(&str) -> Option<&'static str>) -> Option<Vec<String>> {
+        let patterns = self.strings(value)?;
+        let Some((pattern, fault)) = patterns.iter().find_map(|pattern| Some((pattern, fault_in(pattern)?)))
+        else {
+            return Some(patterns);
+        };
+        self.complain(value.span(), &format!("`{}` can never match: {fault}", excerpt(pattern)));
+        None
+    }
+
+    /// The parser's message is often about a symptom, so the line is shown, and a character that only looks right.
+    fn bad_syntax(&mut self, span: Range<usize>, message: &str) {
+        let start = self.text.as_bytes()[..span.start].rfind_byte(b'\n').map_or(0, |end| end + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let is_look_alike = |c: &char| {
+            !c.is_ascii() && c.is_whitespace()
+                || matches!(c, '\u{200b}'..='\u{201f}' | '\u{feff}'..='\u{ff5e}')
+        };
+        let cause = match line.chars().take_while(|&c| c != '#').find(is_look_alike) {
+            Some(odd) => format!("; retype its U+{:04X} as a plain character", u32::from(odd)),
+            None => String::new(),
+        };
+        self.complain(span, &format!("{message}, in the line: {}{cause}", excerpt(line)));
     }
 
     fn mistyped<T>(&mut self, value: &Value, wanted: &str) -> Option<T> {

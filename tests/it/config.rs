@@ -83,6 +83,12 @@ fn a_broken_config_asks_at_commit_and_push_and_lets_the_rest_go_on() {
         (b"[rules]\nmode = 'off'", "`mode` belongs above the first [section]"),
         (b"[identities]\ngithub.com = 'a@b'", "needs quotes"),
         (b"mode = off", "config.toml:1: "),
+        (b"```toml\nmode = 'off'\n```", "in the line: ```toml"),
+        ("\nmode\u{a0}= 'off'".as_bytes(), "retype its U+00A0"),
+        ("mode = \u{201c}off\u{201d}".as_bytes(), "retype its U+201C"),
+        (b"protected = 'main, release/*'", "config.toml:1: `main, release/*` can never match"),
+        (b"protected = ['refs/heads/main']", "leave out refs/heads/"),
+        (b"[commands]\ndeny = ['push --force']", "config.toml:2: `push --force` can never match"),
         (b"version = 2", "reads version 1"),
         (b"\xff\xfem\0", "not UTF-8"),
     ] {
