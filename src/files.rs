@@ -44,10 +44,7 @@ impl Edit {
             return Ok(());
         }
         if let Some(before) = &self.before {
-            let target = link_target(&self.path);
-            let place = &digest([target.as_os_str().as_encoded_bytes()])[..8];
-            let name = format!("{}.{place}", target.file_name().unwrap_or_default().display());
-            let backup = crate::dirs::state()?.join("backups").join(name);
+            let backup = backup_of(&self.path)?;
             clear_leftovers(&backup);
             write_private(&backup, before)?;
         }
@@ -76,6 +73,14 @@ impl Edit {
             }
         }
     }
+}
+
+/// Where a file is kept as it was before our last edit.
+pub fn backup_of(path: &Path) -> Result<PathBuf> {
+    let target = link_target(path);
+    let place = &digest([target.as_os_str().as_encoded_bytes()])[..8];
+    let name = format!("{}.{place}", target.file_name().unwrap_or_default().display());
+    Ok(crate::dirs::state()?.join("backups").join(name))
 }
 
 /// The file that a path leads to, even where the last link dangles.

@@ -50,7 +50,7 @@ fn print(check: &Check) {
         Condition::Note => (DOUBTFUL, "note"),
         Condition::Fault => (BAD, "FAULT"),
     };
-    println!("{style}{word:5}{style:#}  {}: {}", check.check, check.message);
+    println!("{style}{word:5}{style:#}  {}: {}", check.check, check.message.replace('\n', "\n       "));
     if let Some(remedy) = &check.remedy {
         println!("       Run: {remedy}");
     }

@@ -10,7 +10,7 @@ use crate::agents::{self, Client};
 use crate::policy::Mode;
 use crate::rules;
 use crate::setup::plan::Plan;
-use crate::setup::{self, displaced, install, uninstall};
+use crate::setup::{self, displaced, install, managers, uninstall};
 use crate::text::shown_path;
 
 /// Guard this repo, or every repo
@@ -86,6 +86,7 @@ impl Install {
             None if !shims.is_empty() => format!("Every tool call of {}", shims.join(", ")),
             None => bail!("this folder is not in a git repository; run it in one, or add --global"),
         };
+        plan.notes.extend(location.as_ref().and_then(managers::advice));
         carry_out(&plan, self.dry_run)?;
         if !self.dry_run {
             let mode = rules::policy_at(location.as_ref().filter(|_| !self.global)).mode();
@@ -95,6 +96,7 @@ impl Install {
                 bail!("{guarded} is not guarded: {cause}. To see why, run: guard-dispatch doctor");
             }
             println!("{guarded} is guarded, in {mode} mode.");
+            plan.notes.iter().for_each(|note| println!("{note}"));
         }
         Ok(0)
     }
@@ -119,6 +121,7 @@ impl Uninstall {
             uninstall::data(&mut plan)?;
         }
         carry_out(&plan, self.dry_run)?;
+        plan.notes.iter().filter(|_| !self.dry_run).for_each(|note| println!("{note}"));
         Ok(0)
     }
 }
@@ -138,9 +141,6 @@ fn carry_out(plan: &Plan, dry_run: bool) -> Result<()> {
     } else {
         println!("{}", if dry_run { "Would:" } else { "Done:" });
         plan.steps.iter().for_each(|step| println!("  {step}"));
-    }
-    if !dry_run {
-        plan.notes.iter().for_each(|note| println!("{note}"));
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::hook_folder::{self, HookFolder, Serves};
+use crate::files::{backup_of, remove_if_present};
 use crate::repo::hooks_path::INCLUDED_FILE;
 
 /// A test suite may make thousands of repos, and each must cost the same.
@@ -28,6 +29,9 @@ pub fn sweep(new: &HookFolder) -> Result<()> {
             let retired = folder.path.join(INCLUDED_FILE).metadata().and_then(|file| file.modified());
             if retired.map_or(true, |time| time.elapsed().is_ok_and(|age| age > patience(repo))) {
                 hook_folder::remove(&folder.path)?;
+                if !repo.exists() {
+                    remove_if_present(&backup_of(&repo.join("config"))?)?;
+                }
             }
         } else if folder.optional_hooks.is_empty() {
             folder.send_git_to(&hook_folder::global_path(new.data()).join("hooks"))?;

@@ -45,8 +45,8 @@ pub fn global(plan: &mut Plan) -> Result<()> {
     let path = hook_folder::global_path(&dirs::data()?);
     if !git_config::is_global_installed() {
         plan.notes.push(
-            "A clone that already sets core.hooksPath, as husky does, overrides this. To guard those too, run this in \
-             the folder that holds your clones:\n  guard-dispatch doctor --fix"
+            "The exceptions are older clones that set core.hooksPath, as husky does.\n\
+             To guard them too, run this in the folder that holds them:\n  guard-dispatch doctor --fix"
                 .to_owned(),
         );
     }

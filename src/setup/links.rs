@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::hook_folder::{HOOKS, HookFolder, OPTIONAL_HOOKS};
-use super::{is_root, strays};
+use super::hook_folder::{HOOKS, HookFolder, OPTIONAL_HOOKS, is_global};
+use super::{binary, is_root, strays};
 use crate::files;
 use crate::text::shown_path;
 
@@ -22,6 +22,18 @@ pub const LAUNCHER_FLAG: &str = "--hook";
 
 /// lefthook and prek rename a hook that is in their way, and give up if a folder has the new name.
 const RENAMES: [&str; 2] = ["old", "legacy"];
+
+/// The hooks that we judge in or call git-lfs from, which are also the ones that installers usually want.
+const CONTESTED: [&str; 8] = [
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "post-checkout",
+    "post-merge",
+    "pre-push",
+    "reference-transaction",
+];
 
 fn launcher(binary: &Path) -> Vec<u8> {
     const LONGEST_INTERPRETER: usize = 110;
@@ -38,14 +50,16 @@ fn launcher(binary: &Path) -> Vec<u8> {
 }
 
 impl HookFolder {
+    /// Relative, since a short link takes no disk block.
     fn link_target(&self, name: &str) -> PathBuf {
-        if is_root() { self.path.join("launchers").join(name) } else { self.binary() }
+        let data = if is_global(&self.path) { "../.." } else { "../../.." };
+        if is_root() { Path::new("../launchers").join(name) } else { binary::copy_in(Path::new(data)) }
     }
 
     fn is_linked(&self, name: &str) -> bool {
-        let target = self.link_target(name);
-        fs::read_link(self.hooks().join(name)).is_ok_and(|found| found == target)
-            && (!is_root() || fs::read(target).is_ok_and(|found| found == launcher(&self.binary())))
+        let link = self.hooks().join(name);
+        fs::read_link(&link).is_ok_and(|found| found == self.link_target(name))
+            && (!is_root() || fs::read(link).is_ok_and(|found| found == launcher(&self.binary())))
     }
 
     fn hook_names(&self) -> impl Iterator<Item = &'static str> {
@@ -57,20 +71,10 @@ impl HookFolder {
         self.hook_names().filter(|name| !self.is_linked(name)).collect()
     }
 
-    /// A quick look, for every commit, at the hooks that installers write through.
+    /// A quick look, for every commit, for an installer that has written through a link.
     pub fn has_forced_links(&self) -> bool {
         let size = launcher(&self.binary()).len() as u64;
-        [
-            "pre-commit",
-            "prepare-commit-msg",
-            "commit-msg",
-            "post-commit",
-            "post-checkout",
-            "post-merge",
-            "pre-push",
-        ]
-        .iter()
-        .any(|name| !self.hooks().join(name).metadata().is_ok_and(|file| file.len() == size))
+        CONTESTED.iter().any(|name| !self.hooks().join(name).metadata().is_ok_and(|file| file.len() == size))
     }
 
     pub fn link_hooks(&self) -> Result<()> {
@@ -82,7 +86,7 @@ impl HookFolder {
             let (link, target) = (hooks.join(name), self.link_target(name));
             strays::rehome(self, name)?;
             if is_root() {
-                files::replace(&target, 0o777, |file| {
+                files::replace(&self.path.join("launchers").join(name), 0o777, |file| {
                     file.write_all(&launcher(&self.binary()))?;
                     file.set_permissions(Permissions::from_mode(0o555))
                 })?;
@@ -95,7 +99,8 @@ impl HookFolder {
         for name in OPTIONAL_HOOKS.iter().filter(|name| !self.optional_hooks.contains(name)) {
             files::remove_if_present(&hooks.join(name))?;
         }
-        for name in self.hook_names().filter(|_| is_root()) {
+        let is_at_risk = |name: &&str| is_root() && (is_global(&self.path) || CONTESTED.contains(name));
+        for name in self.hook_names().filter(is_at_risk) {
             for renamed in RENAMES.map(|suffix| hooks.join(name).with_extension(suffix)) {
                 if !renamed.is_dir() {
                     files::remove_if_present(&renamed)?;

@@ -105,6 +105,13 @@ pub fn configured(location: &Location) -> Result<Vec<(&'static Manager, bool)>> 
     Ok(used.map(|manager| (manager, runs(manager))).collect())
 }
 
+/// For a repo whose manager has yet to install its hooks: its usual command will now be refused, or miss.
+pub fn advice(location: &Location) -> Option<String> {
+    let all = configured(location).ok().filter(|all| all.iter().all(|(_, runs)| !runs))?;
+    let (manager, _) = all.iter().find(|(manager, _)| !["husky", SIMPLE].contains(&manager.name))?;
+    Some(format!("To install this repo's {} hooks, run:\n  {}", manager.name, manager.remedy(location)))
+}
+
 impl Manager {
     fn files_in(&self, location: &Location) -> impl Iterator<Item = PathBuf> {
         let paths = location.work_dir.iter().flat_map(|top| self.files.iter().map(|name| top.join(name)));

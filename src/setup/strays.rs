@@ -16,11 +16,12 @@ use crate::{dirs, files};
 
 /// Saves the script that stands in place of this link, if there is one.
 pub fn rehome(folder: &HookFolder, name: &str) -> Result<()> {
-    let Ok(script) = fs::read(folder.hooks().join(name)) else { return Ok(()) };
+    let stray = folder.hooks().join(name).canonicalize().ok().filter(|file| !file.ends_with(dirs::NAME));
+    let Some(script) = stray.and_then(|file| fs::read(file).ok()) else { return Ok(()) };
     let is_ours = script.contains_str(LAUNCHER_FLAG) && script.contains_str(dirs::NAME);
     // We call git-lfs anyway, and its script must not push the repo's own hook aside.
     let is_from_lfs = calls_lfs(&script, name) && script.lines().count() <= 3;
-    if is_ours || is_from_lfs || !script.starts_with(b"#!") {
+    if is_ours || is_from_lfs || script.is_empty() {
         return Ok(());
     }
     // There is no telling which repo a hook in the global folder was meant for.

@@ -53,11 +53,9 @@ pub fn after_hook(link: &Path, location: &Location, is_new: bool) -> Result<()> 
         let own = install::folder_for(location, data)?;
         let edit = git_config::take(&config, &own.path)?;
         own.build()?;
-        if is_new && edit.changes_anything() {
-            edit.apply_without_backup()?;
+        if edit.changes_anything() {
+            if is_new { edit.apply_without_backup() } else { edit.apply() }?;
             abandoned::sweep(&own)?;
-        } else {
-            edit.apply()?;
         }
     }
     Ok(())

@@ -101,7 +101,7 @@ fn damaged_or_missing_hook_folders() {
 
 #[test]
 fn a_hook_forced_into_our_folder_is_kept() {
-    let damage = "chmod u+w $hooks; rm -f $hooks/commit-msg; printf '#!/bin/sh\ntouch ~/linted\n' > $hooks/commit-msg; chmod +x $hooks/commit-msg";
+    let damage = "chmod u+w $hooks; rm -f $hooks/commit-msg; echo 'touch ~/linted' > $hooks/commit-msg; chmod +x $hooks/commit-msg";
     is_found_and_fixed("", damage, "our commit-msg hook").ok("test -e ~/linted");
 }
 
@@ -115,6 +115,7 @@ fn a_new_hook_that_is_linked_only_on_demand() {
 fn a_manager_whose_hooks_do_not_run() {
     let sandbox = Sandbox::guarded();
     sandbox.write("lefthook.yml", "");
+    sandbox.sh("guard-dispatch install").succeeds().says("guard-dispatch chain -- lefthook install");
     has_fault(&sandbox, "guard-dispatch doctor --fix", "Run: guard-dispatch chain -- lefthook install");
 }
 

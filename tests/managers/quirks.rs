@@ -56,6 +56,38 @@ fn doctor_installs_the_hooks_of_a_manager_that_is_only_configured() {
 }
 
 #[test]
+fn their_uninstallers_leave_us_in_place_and_work_through_chain() {
+    for (tool, name) in
+        [(&PRE_COMMIT, "pre-commit"), (&PREK, "prek"), (&LEFTHOOK_1, "lefthook"), (&LEFTHOOK_2, "lefthook")]
+    {
+        let world = World::using(tool, Scope::Global);
+        world.sh(tool.install).succeeds();
+        world.guard();
+        world.sh(&format!("{name} uninstall"));
+        world.we_guard();
+        world.nothing_else_is_harmed();
+        world.sh(&format!("guard-dispatch chain -- {name} uninstall")).succeeds();
+        let commit = ": > ~/ran; echo x >> README.md; git commit -qam work";
+        world.sh(commit).succeeds();
+        assert_eq!(world.sandbox.ok("cat ~/ran"), "");
+        world.we_guard();
+    }
+}
+
+#[test]
+fn an_installer_in_a_repo_that_is_not_pinned_yet_harms_no_other() {
+    for tool in [&PREK, &LEFTHOOK_1, &LEFTHOOK_2, &SIMPLE_GIT_HOOKS] {
+        let world = World::using(tool, Scope::Global);
+        world.sh("cd ..; git -C bystander config --unset core.hooksPath; guard-dispatch install --mode managed --global").succeeds();
+        world.sh(tool.install);
+        world.sh(tool.force);
+        world.nothing_else_is_harmed();
+        world.sh("guard-dispatch doctor --fix").succeeds();
+        world.all_is_well();
+    }
+}
+
+#[test]
 fn npm_scripts_leave_their_hooks_running_or_say_how() {
     for (tool, script) in [
         (&LEFTHOOK_1, "lefthook/postinstall.js"),

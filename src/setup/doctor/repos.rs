@@ -61,8 +61,7 @@ fn guard(location: &Location) -> Result<Vec<Check>> {
         let message = format!("this repo's own {name} hook is new, and does not run yet");
         checks.push(Check::new(Condition::Fault, "chain", message).repair(mend()));
     } else if is_unpinned(location) {
-        let message =
-            "this clone is older than the global install and not pinned, so husky could displace the guard";
+        let message = "this repo is not pinned yet, so husky could displace the guard";
         checks.push(Check::new(Condition::Note, "pin", message).repair(mend()));
     }
     Ok(checks)
@@ -132,14 +131,10 @@ pub fn others(here: &Path, this_one: Option<&Location>) -> Result<Vec<Check>> {
     let mut checks = Vec::from_iter((guarded > 0).then(|| Check::new(Condition::Ok, "repos", summary)));
     for (status, found, state) in [
         (Condition::Fault, lost, "lost the guard"),
-        (
-            Condition::Note,
-            unpinned,
-            "from before the global install could be displaced by husky until pinned",
-        ),
+        (Condition::Note, unpinned, "not pinned yet, where husky could displace the guard"),
     ] {
         if !found.is_empty() {
-            let lines = found.iter().map(|(repo, cause)| format!("       {}{cause}", shown_path(repo.top())));
+            let lines = found.iter().map(|(repo, cause)| format!("{}{cause}", shown_path(repo.top())));
             let message = format!("{} {state}:{}", counted(found.len(), noun), listed(lines));
             let repair = Repair::Repos(found.into_iter().map(|(repo, _)| repo).collect());
             checks.push(Check::new(status, "repos", message).repair(repair));
