@@ -66,7 +66,7 @@ fn at_scale(scale: usize) -> Rows {
         format!("git branch -qD {}", names.join(" ")),
         format!("{UNHOOKED} update-ref --stdin < ../branches"),
     );
-    time(run("deleting every branch: refused", &delete).exiting(1));
+    time(run("deleting every branch: refused", &delete).exiting(128));
     let approve = format!(
         "{bring_back}; rm -rf .git/guard-dispatch/rescued ~/.local/state/guard-dispatch/approved; {delete} || :"
     );
@@ -100,7 +100,7 @@ fn at_scale(scale: usize) -> Rows {
     sandbox.write_hook("../husky/pre-commit", "sh -ec :");
     sandbox.ok("git config core.hooksPath ../husky");
     time(run("git commit, chained through core.hooksPath", "git commit -qm edit").after(edit));
-    sandbox.ok(&format!("{UNHOOKED} checkout -q --orphan fresh; git for-each-ref --format='delete %(refname)' | {UNHOOKED} update-ref --stdin; rm .git/ORIG_HEAD"));
+    sandbox.ok(&format!("{UNHOOKED} checkout -q --orphan fresh; git for-each-ref --format='delete %(refname)' | {UNHOOKED} update-ref --no-deref --stdin; rm .git/ORIG_HEAD"));
     time(run("a first commit of every file: asked", "git commit -qm first").exiting(1));
     rows
 }
