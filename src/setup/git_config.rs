@@ -49,6 +49,12 @@ pub fn is_shared(config: &Path) -> bool {
     config.exists() && !super::is_mine(config) || config.parent().is_some_and(is_for_group)
 }
 
+/// Whether our include in this config is one that git dies on.
+pub fn is_out_of_reach(config: &Path) -> bool {
+    let opened = folder_in(config).map(|folder| std::fs::File::open(folder.join(INCLUDED_FILE)));
+    matches!(opened, Some(Err(error)) if error.kind() == std::io::ErrorKind::PermissionDenied)
+}
+
 /// A path as a config value.
 pub fn value(path: &Path) -> Vec<u8> {
     let escaped =

@@ -59,6 +59,11 @@ pub fn global(plan: &mut Plan) -> Result<()> {
 
 pub fn opt_in(plan: &mut Plan, location: &Location) -> Result<()> {
     plan.edit(Edit::plan(policy::opt_out_file(&location.common_dir), |_| Ok(None))?);
+    if git_config::is_shared(&location.common_dir.join("config")) {
+        plan.notes.push(
+            "Other users share this repo, so its config now names `~`: git needs HOME set here.".to_owned(),
+        );
+    }
     let folder = folder_for(location, &dirs::data()?)?;
     let serves = Serves::OptedIn(Sighting::of(&location.common_dir));
     point(plan, &location.common_dir.join("config"), HookFolder { serves, ..folder })

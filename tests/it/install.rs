@@ -197,3 +197,14 @@ fn a_submodule_is_guarded_by_a_global_install_only() {
     sandbox.ok(GLOBAL);
     sandbox.is_guarded_in("vendor");
 }
+
+#[test]
+fn a_repo_shared_with_a_group_is_not_pinned_and_sends_each_user_to_their_own_home() {
+    let sandbox = Sandbox::with_repo();
+    sandbox.ok(&format!("chmod g+ws .git; (cd ..; {GLOBAL})"));
+    sandbox.is_guarded_in(".");
+    assert!(!sandbox.read(".git/config").contains("guard-dispatch"));
+    sandbox.sh("guard-dispatch uninstall --global; guard-dispatch install").succeeds().says("needs HOME");
+    sandbox.is_guarded_in(".");
+    sandbox.sh(&format!("mkdir ../new; cp ~/.gitconfig ../new/; HOME=$PWD/../new; {UNGUARDED}")).passes();
+}

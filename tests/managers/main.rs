@@ -1,5 +1,6 @@
 //! Life beside the real hook managers. `.ci/managers` installs them and runs this as root and as nobody.
 
+mod handed_over;
 mod interrupted;
 mod lfs;
 mod matrix;

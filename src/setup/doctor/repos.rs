@@ -25,6 +25,11 @@ pub fn this_one(location: &Location) -> Result<Vec<Check>> {
     if !is_expected(location) {
         return Ok(vec![machine::not_installed("this repo is not guarded", "")]);
     }
+    if git_config::is_out_of_reach(&location.common_dir.join("config")) {
+        let message = "another user guarded this repo, and git stops at their file, which you may not read";
+        let check = Check::new(Condition::Fault, "hooks", message);
+        return Ok(vec![check.repair(Repair::Repos(vec![location.clone()]))]);
+    }
     let mut checks = match guard(location) {
         Ok(checks) => checks,
         Err(error) => return Ok(vec![Check::new(Condition::Fault, "hooks", format!("{error:#}"))]),
