@@ -49,7 +49,7 @@ pub struct Commands {
 
 impl ConfigFile {
     pub fn read(path: &Path, rule_names: &[&str]) -> Self {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(2 << 10);
         match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
             Ok(_) => Self::parse(path, &bytes, rule_names),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {

@@ -30,15 +30,18 @@ impl Location {
         let is_git_dir = |dir: &Path| {
             dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file())
         };
-        let found = start.ancestors().find_map(|dir| {
+        start.ancestors().find_map(|dir| {
             let dot_git = dir.join(".git");
-            if dot_git.is_file() || is_git_dir(&dot_git) {
-                Some(Self::at(dot_git, Some(dir.to_owned())))
-            } else {
-                (!dir.ends_with(".git") && is_git_dir(dir)).then(|| Self::at(dir.to_owned(), None))
+            let kind = dot_git.symlink_metadata().ok();
+            if kind.is_none() || !(is_git_dir(&dot_git) || dot_git.is_file()) {
+                return (!dir.ends_with(".git") && is_git_dir(dir))
+                    .then(|| Self::at(dir.to_owned(), None).canonical());
             }
-        })?;
-        Some(found.canonical())
+            let found = Self::at(dot_git, Some(dir.to_owned()));
+            // A plain folder inside a canonical one is canonical, which spares every shim call a dozen lookups.
+            let is_plain = kind.is_some_and(|kind| kind.is_dir()) && found.common_dir == found.git_dir;
+            Some(if is_plain { found } else { found.canonical() })
+        })
     }
 
     /// `git_dir` may be the `.git` file of a linked worktree or a submodule.

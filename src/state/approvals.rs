@@ -1,6 +1,6 @@
-//! Questions put to a person, and their answers. A file each, so parallel commands need no lock.
+//! Questions put to a person, and their answers.
 //!
-//! A request waits in `requests/` until `approve` copies it to `approved/`. A question that the shim puts in the
+//! A request waits in a ledger until `approve` copies it to `approved/`. A question that the shim puts in the
 //! agent's own prompt waits in `grants/`, under the hash of a token that only the approved command carries.
 
 use std::collections::HashSet;
@@ -10,14 +10,24 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::ledger::Ledger;
 use crate::files::children;
 use crate::text::digest;
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
+const REQUESTS: Ledger = Ledger("requests");
+const WAITS_SECONDS: u64 = 24 * 60 * 60;
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Filed<R> {
+    Asked { time: u64, request: R },
+    Answered { id: String },
+}
+
+/// A file for each yes, so that one can be spent without a lock.
 #[derive(Clone, Copy)]
 enum Shelf {
-    Requests,
     Approved,
     Grants,
 }
@@ -25,32 +35,22 @@ enum Shelf {
 impl Shelf {
     fn folder(self) -> Result<PathBuf> {
         Ok(crate::dirs::state()?.join(match self {
-            Self::Requests => "requests",
             Self::Approved => "approved",
             Self::Grants => "grants",
         }))
     }
 
-    fn lifetime(self) -> Duration {
-        match self {
-            Self::Requests => 24 * HOUR,
-            Self::Approved | Self::Grants => HOUR,
-        }
-    }
-
-    /// The files still in date, oldest first. Lapsed ones are cleared away.
+    /// The files still in date. Lapsed ones are cleared away.
     fn current(self) -> Vec<PathBuf> {
-        let mut dated = Vec::new();
-        for path in self.folder().map(|folder| children(&folder)).unwrap_or_default() {
-            let Ok(written) = path.metadata().and_then(|file| file.modified()) else { continue };
-            if written.elapsed().unwrap_or_default() > self.lifetime() {
-                _ = std::fs::remove_file(&path);
-            } else if path.extension().is_some_and(|extension| extension == "json") {
-                dated.push((written, path));
-            }
-        }
-        dated.sort();
-        dated.into_iter().map(|(_, path)| path).collect()
+        let is_lapsed = |path: &PathBuf| {
+            let written = path.metadata().and_then(|file| file.modified());
+            written.is_ok_and(|time| time.elapsed().unwrap_or_default() > HOUR)
+        };
+        let files = self.folder().map(|folder| children(&folder)).unwrap_or_default();
+        let (lapsed, mut current): (Vec<_>, Vec<_>) = files.into_iter().partition(is_lapsed);
+        lapsed.iter().for_each(|path| _ = std::fs::remove_file(path));
+        current.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        current
     }
 
     fn put(self, name: &str, request: &Request) -> Result<()> {
@@ -89,21 +89,32 @@ impl Request {
 
     /// Leaves the request for `approve` to find.
     pub fn file(&self) -> Result<()> {
-        Shelf::Requests.put(&self.id, self)
+        REQUESTS.append(&Filed::Asked { time: super::now(), request: self })
     }
 
     pub fn find(id: &str) -> Option<Self> {
-        super::load(&Shelf::Requests.find(id)?)
+        Self::waiting().find(|request| request.id == id)
     }
 
     /// Those that wait for an answer, newest first.
     pub fn waiting() -> impl Iterator<Item = Self> {
-        Shelf::Requests.current().into_iter().rev().filter_map(|path| super::load(&path))
+        let mut seen = HashSet::new();
+        REQUESTS.read::<Filed<Self>>().unwrap_or_default().into_iter().rev().filter_map(move |filed| {
+            match filed {
+                Filed::Asked { time, request } => (seen.insert(request.id.clone())
+                    && super::now() < time + WAITS_SECONDS)
+                    .then_some(request),
+                Filed::Answered { id } => {
+                    seen.insert(id);
+                    None
+                }
+            }
+        })
     }
 
     pub fn approve(&self) -> Result<()> {
         Shelf::Approved.put(&self.id, self)?;
-        crate::files::remove_if_present(&Shelf::Requests.folder()?.join(format!("{}.json", self.id)))
+        REQUESTS.append(&Filed::<()>::Answered { id: self.id.clone() })
     }
 
     /// A token for the approved command's environment. Only its hash is stored, so a No leaves nothing that can be used.

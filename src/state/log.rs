@@ -1,18 +1,12 @@
-//! The record of decisions: a JSON line each, private to the user, in two files of bounded size.
-
-use std::fs::{DirBuilder, File};
-use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
-use std::path::PathBuf;
+//! The record of decisions.
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::files::read_if_present;
+use super::ledger::Ledger;
 use crate::text::redacted;
 
-const MOST_BYTES_PER_FILE: u64 = 2 << 20;
+const LOG: Ledger = Ledger("log");
 const MOST_DETAIL_CHARS: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,15 +39,9 @@ pub struct Entry {
     pub detail: String,
 }
 
-/// The current file and the one before it.
-fn files() -> Result<[PathBuf; 2]> {
-    let folder = crate::dirs::state()?;
-    Ok([folder.join("log.jsonl"), folder.join("log.1.jsonl")])
-}
-
 /// A full disk or a read-only folder loses the entry and nothing else.
 pub fn record(outcome: Outcome, rule: Option<&str>, actor: &str, place: &str, detail: &str) {
-    _ = append(&Entry {
+    _ = LOG.append(&Entry {
         time: super::now(),
         outcome,
         rule: rule.map(str::to_owned),
@@ -63,29 +51,7 @@ pub fn record(outcome: Outcome, rule: Option<&str>, actor: &str, place: &str, de
     });
 }
 
-fn append(entry: &Entry) -> Result<()> {
-    let folder = crate::dirs::state()?;
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    // The folder is the lock, since the file is renamed under it. The kernel releases it however we end.
-    let lock = File::open(&folder)?;
-    lock.lock()?;
-    let [current, previous] = files()?;
-    if current.metadata().is_ok_and(|file| file.len() > MOST_BYTES_PER_FILE) {
-        std::fs::rename(&current, previous)?;
-    }
-    let mut file = File::options().create(true).read(true).append(true).mode(0o600).open(current)?;
-    // Half a line from a full disk must not swallow this one.
-    let mut last = [b'\n'];
-    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-    let line_break: &[u8] = if last == [b'\n'] { b"" } else { b"\n" };
-    Ok(file.write_all(&[line_break, &super::encode(entry)?].concat())?)
-}
-
 /// Oldest first.
 pub fn read() -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for path in files()?.iter().rev() {
-        entries.extend(read_if_present(path)?.unwrap_or_default().lines().filter_map(super::decode::<Entry>));
-    }
-    Ok(entries)
+    LOG.read()
 }

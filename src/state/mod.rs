@@ -2,6 +2,7 @@
 
 pub mod approvals;
 pub mod journal;
+mod ledger;
 pub mod log;
 pub mod rescued;
 pub mod warnings;

@@ -26,7 +26,8 @@ in_every_client!(
     an_ask_waits_for_a_person,
     advisory_mode_tells_the_model,
     a_missing_binary_locks_nobody_out,
-    a_merge_through_mcp_is_refused
+    a_merge_through_mcp_is_refused,
+    work_in_another_repo_is_tracked
 );
 
 fn refuses_and_passes(client: Client) {
@@ -88,4 +89,34 @@ fn a_missing_binary_locks_nobody_out(client: Client) {
     fs::remove_file(sandbox.home.join(".local/share/guard-dispatch/bin/guard-dispatch")).unwrap();
     client.run(&sandbox, &[client.shell("touch ran")]);
     assert!(sandbox.repo.join("ran").exists());
+}
+
+fn work_in_another_repo_is_tracked(client: Client) {
+    let sandbox = Sandbox::guarded(client, "managed");
+    // Gemini's file tools don't leave the project folder.
+    let other = sandbox.repo.join("other");
+    let script = [
+        client.shell("git -C other log --oneline"),
+        client.write_file(&other.join("mine.txt")),
+        client.shell("cd other && git add -A"),
+        client.shell("guard-dispatch close"),
+    ];
+    let setup = "git init -qb side other; cd other; git commit -qm start --allow-empty; touch theirs.txt";
+    assert!(sandbox.command("sh").args(["-ec", setup]).status().unwrap().success());
+    let run = client.run(&sandbox, &script);
+    let results = run.model.results();
+    assert!(run.model.heard().contains("It is on branch side"), "{results:?}");
+    assert!(results[2].contains("[foreign-repo]"), "{results:?}");
+    assert!(
+        results[3].contains("mine.txt") && !results[3].contains("left out") && !results[3].contains("theirs"),
+        "{results:?}"
+    );
+
+    // Each client says when a write has finished, and when the turn has.
+    let journals = fs::read_dir(sandbox.home.join(".local/state/guard-dispatch/sessions")).unwrap();
+    let [journal] = &journals.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()[..] else {
+        panic!("one session")
+    };
+    assert!(journal.join("confirms").exists());
+    assert!(journal.join("reported").exists());
 }
