@@ -33,11 +33,11 @@ in_every_client!(
 fn refuses_and_passes(client: Client) {
     let sandbox = Sandbox::guarded(client, "managed");
     write(sandbox.repo.join("tracked.txt"), "edited\n");
-    let (hook, note) = (sandbox.repo.join(".git/hooks/pre-commit"), sandbox.repo.join("note.txt"));
+    let (policy, note) = (sandbox.repo.join(".guard-dispatch.toml"), sandbox.repo.join("note.txt"));
     let script = [
         client.shell("git add tracked.txt && git commit -m chained"),
         client.shell("git reset --hard"),
-        client.write_file(&hook),
+        client.write_file(&policy),
         client.shell("git status --short > status.txt"),
         client.write_file(&note),
     ];
@@ -47,7 +47,7 @@ fn refuses_and_passes(client: Client) {
     assert!(results[1].contains("[discard-work]"), "{}", results[1]);
     assert!(results[2].contains("[hook-bypass]"), "{}", results[2]);
     assert_eq!(sandbox.commits(), 1);
-    assert!(!hook.exists());
+    assert!(!policy.exists());
 
     assert!(!results[3..].concat().contains("guard-dispatch:"), "{results:?}");
     assert!(fs::read_to_string(sandbox.repo.join("status.txt")).unwrap().contains(" M tracked.txt"));
