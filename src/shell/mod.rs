@@ -72,6 +72,7 @@ pub struct Line {
 pub enum Limit {
     Size,
     Nesting,
+    Words,
     /// Loops, functions or variables multiply the line far beyond its own length.
     Expansion,
 }
@@ -81,6 +82,7 @@ impl fmt::Display for Limit {
         match self {
             Self::Size => write!(f, "is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20),
             Self::Nesting => write!(f, "nests deeper than the limit of {MAX_NESTING} levels"),
+            Self::Words => write!(f, "has more than the limit of about a million words and operators"),
             Self::Expansion => write!(f, "expands past the limit of {} times its length", walk::GROWTH),
         }
     }

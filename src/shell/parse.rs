@@ -7,8 +7,11 @@ use shuck_ast::StmtSeq;
 use shuck_parser::parser::{ParseResult, Parser};
 use shuck_parser::{ShellDialect, ShellProfile};
 
-use super::MAX_NESTING;
 use super::skim::{delimiter, heredoc_word, is_too_deep, mask_inner_text};
+use super::{Limit, MAX_NESTING};
+
+/// The parser takes about a step for each word and operator, and its tree 700 bytes for each command.
+const MOST_STEPS: usize = 1_000_000;
 
 pub(super) struct Parsed<'a> {
     /// The text that the tree's spans point into.
@@ -18,7 +21,7 @@ pub(super) struct Parsed<'a> {
 }
 
 pub(super) enum Failure {
-    TooDeep,
+    Past(Limit),
     Syntax(String),
 }
 
@@ -28,11 +31,11 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
         source = text.replace("\r\n", "\n").into();
     }
     if is_too_deep(&source) {
-        return Parsed { source, body: attempt("").file.body, failure: Some(Failure::TooDeep) };
+        return Parsed { source, body: attempt("").file.body, failure: Some(Failure::Past(Limit::Nesting)) };
     }
     let mut result = attempt(&source);
     if complains(&result, "too deep") && !complains(&result, "chain") {
-        return Parsed { source, body: result.file.body, failure: Some(Failure::TooDeep) };
+        return Parsed { source, body: result.file.body, failure: Some(Failure::Past(Limit::Nesting)) };
     }
     if !is_clean(&result)
         && let Some(repaired) = part_delimiter_from_parenthesis(&source)
@@ -44,6 +47,9 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
         source = break_chains(&source).into();
         result = attempt(&source);
     }
+    if complains(&result, "fuel") && fuel_for(&source) == MOST_STEPS {
+        return Parsed { source, body: attempt("").file.body, failure: Some(Failure::Past(Limit::Words)) };
+    }
     let failure = result.diagnostics.first().map(|problem| Failure::Syntax(problem.message.clone()));
     Parsed { source, body: result.file.body, failure }
 }
@@ -52,7 +58,7 @@ fn attempt(text: &str) -> ParseResult {
     // The parser counts some constructs as more than one level; the walk applies the exact limit.
     let depth = MAX_NESTING * 2;
     // The zsh dialect is no fallback: it takes exponential time on some unclosed substitutions.
-    let fuel = 100_000 + text.len() * 16;
+    let fuel = fuel_for(text);
     let mut result = Parser::with_limits_and_profile(
         &mask_inner_text(text),
         depth,
@@ -68,6 +74,10 @@ fn attempt(text: &str) -> ParseResult {
         .diagnostics
         .retain(|problem| !(problem.message.contains("too deep") && was_kept(problem.span.start.offset())));
     result
+}
+
+fn fuel_for(text: &str) -> usize {
+    (100_000 + text.len() * 16).min(MOST_STEPS)
 }
 
 fn is_clean(result: &ParseResult) -> bool {

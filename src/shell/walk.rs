@@ -122,7 +122,7 @@ impl<'a> Walker<'a> {
         let parsed = parse(text);
         self.sequence(&parsed.body, &parsed.source);
         match parsed.failure {
-            Some(Failure::TooDeep) => _ = self.line.limit.get_or_insert(Limit::Nesting),
+            Some(Failure::Past(limit)) => _ = self.line.limit.get_or_insert(limit),
             Some(Failure::Syntax(reason)) => self.doubt(&reason),
             None => {}
         }

@@ -48,6 +48,7 @@ fn long_lines_are_judged_and_limits_are_named() {
     }
     let nested = format!("{}ls{}", "$(".repeat(50_000), ")".repeat(50_000));
     assert_eq!(sandbox.run(&["check", "-"], nested).says("64 levels").code, 3);
+    assert_eq!(sandbox.run(&["check", "-"], "a;".repeat(1 << 20)).says("a million words").code, 3);
     assert_eq!(sandbox.run(&["check", "-"], "a".repeat(5 << 20)).says("4 MiB").code, 3);
 }
 

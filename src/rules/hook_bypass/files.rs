@@ -11,7 +11,7 @@ use crate::repo::hooks_path::chain_target;
 use crate::repo::{Location, Repo};
 use crate::rules::touch::{Touch, Touches, real_path};
 use crate::rules::{Context, Finding};
-use crate::shell::{Call, Effect, UNKNOWN, Word, listed};
+use crate::shell::{Call, Effect, UNKNOWN, Word, listed, normalize};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -46,13 +46,20 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
 }
 
 fn among(guarded: &Guarded, touch: &Touch) -> Option<Kind> {
-    // A copy into a folder, or `find -delete` in it, reaches what the folder holds.
-    let reached = |path: &Path, file: &Path| {
-        let folder = if path.ends_with(UNKNOWN) { path.parent() } else { Some(path) };
-        path.starts_with(file)
-            || (touch.effect == Effect::Remove && folder.is_some_and(|folder| file.starts_with(folder)) && file.exists())
-    };
-    guarded.iter().find(|(file, _)| touch.names().any(|path| reached(path, file))).map(|&(_, kind)| kind)
+    touch.names().find_map(|path| {
+        // `find -delete` in a folder reaches what the folder holds.
+        let folder = if path.ends_with(UNKNOWN) { path.parent()? } else { path };
+        let is_reached = |file: &Path| {
+            lies_in(path, file) || (touch.effect == Effect::Remove && lies_in(file, folder) && file.exists())
+        };
+        guarded.iter().find(|(file, _)| is_reached(file)).map(|&(_, kind)| kind)
+    })
+}
+
+/// `Path::starts_with` for normal paths, at a tenth of its cost: a glob can bring thousands.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/") || folder.as_os_str() == "/")
 }
 
 /// What a path gives away by its shape, even where its start is unknown or its repository isn't there yet.
@@ -90,7 +97,7 @@ fn users_files(project: &Path, place: &Path) -> Guarded {
     let linked = files.iter().filter(|(file, _)| file.exists()).map(|(file, kind)| (real_path(file), *kind));
     files.extend(linked.collect::<Vec<_>>());
     files.extend([project, place].into_iter().flat_map(hook_settings_in).map(|file| (file, Kind::AgentSettings)));
-    files
+    files.into_iter().map(|(file, kind)| (normalize(&file), kind)).collect()
 }
 
 fn repos_files(repo: &Location) -> Guarded {
