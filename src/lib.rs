@@ -10,6 +10,7 @@ pub mod patterns;
 pub mod policy;
 pub mod repo;
 pub mod rules;
+pub mod secrets;
 pub mod sessions;
 pub mod setup;
 pub mod shell;

@@ -5,6 +5,8 @@ use std::fmt::Write as _;
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
+use crate::secrets::redacted;
+
 /// Control characters and the marks that reorder or hide text in a terminal.
 fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -92,71 +94,6 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
     format!("{first_half:032x}")
 }
 
-const HIDDEN: &str = "***";
-
-/// The text without credentials: in URLs, in `NAME=value` and `--name value`, after `Bearer`, and well-known tokens.
-pub fn redacted(text: &str) -> String {
-    let is_break = |c: char| c.is_whitespace() || "'\"`&?".contains(c);
-    let mut out = String::with_capacity(text.len());
-    let mut previous = "";
-    for piece in text.split_inclusive(is_break) {
-        let word = piece.strip_suffix(is_break).unwrap_or(piece);
-        if word.is_empty() {
-        } else if announces_secret(previous) || is_token(word) {
-            out.push_str(HIDDEN);
-        } else if let Some((name, value)) = word.split_once('=')
-            && !value.is_empty()
-            && (names_secret(name) || is_token(value))
-        {
-            _ = write!(out, "{name}={HIDDEN}");
-        } else if let Some((scheme, rest)) = word.split_once("://")
-            && let Some(at) = rest.split('/').next().and_then(|authority| authority.rfind('@'))
-            && &rest[..at] != "git"
-        {
-            _ = write!(out, "{scheme}://{HIDDEN}{}", &rest[at..]);
-        } else {
-            out.push_str(word);
-        }
-        out.push_str(&piece[word.len()..]);
-        if !word.is_empty() {
-            previous = word;
-        }
-    }
-    out
-}
-
-fn names_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace('-', "_");
-    [
-        "token",
-        "password",
-        "passwd",
-        "secret",
-        "api_key",
-        "apikey",
-        "access_key",
-        "private_key",
-        "_pass",
-        "_pwd",
-    ]
-    .iter()
-    .any(|ending| name.ends_with(ending))
-}
-
-fn announces_secret(word: &str) -> bool {
-    matches!(word, "Bearer" | "bearer" | "Basic")
-        || word
-            .strip_suffix('=')
-            .or(word.strip_prefix("--"))
-            .is_some_and(|name| !name.contains('=') && names_secret(name))
-}
-
-fn is_token(word: &str) -> bool {
-    let prefixes =
-        ["ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "sk-ant-", "xoxb-", "xoxp-"];
-    prefixes.iter().any(|prefix| word.starts_with(prefix))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -167,23 +104,5 @@ mod tests {
         assert_eq!(quoted("it's $(x)"), r"'it'\''s $(x)'");
         assert_eq!(quoted(b"a'\n\xff"), r"$'a\'\n\xff'");
         assert_eq!(quoted(""), "''");
-    }
-
-    #[test]
-    fn credentials_are_hidden() {
-        for (text, expected) in [
-            ("push https://me:p@ss@host/a@b", "push https://***@host/a@b"),
-            ("ssh://git@host/a", "ssh://git@host/a"),
-            ("GH_TOKEN=abc gh pr merge", "GH_TOKEN=*** gh pr merge"),
-            ("DB_PASSWORD='abc' x", "DB_PASSWORD='***' x"),
-            ("x --password abc y", "x --password *** y"),
-            ("x --token=abc y", "x --token=*** y"),
-            ("'Authorization: Bearer abc'", "'Authorization: Bearer ***'"),
-            ("https://host/a?private_token=abc&b=1", "https://host/a?private_token=***&b=1"),
-            ("echo ghp_abc", "echo ***"),
-            ("the secret is in tokens.rs", "the secret is in tokens.rs"),
-        ] {
-            assert_eq!(redacted(text), expected);
-        }
     }
 }

@@ -97,13 +97,9 @@ impl Payload {
         before(self.input(keys).map(|path| Tool::Write(vec![path])))
     }
 
-    /// The files that a patch in OpenAI's `apply_patch` format adds, changes, moves or deletes.
     pub fn patches<'a>(&'a self, keys: &[&str]) -> Event<'a> {
-        const HEADERS: [&str; 4] =
-            ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-        let path = |line: &'a str| HEADERS.iter().find_map(|header| line.trim().strip_prefix(header));
         let patch = self.tool_input.as_str().or(self.input(keys));
-        before(patch.map(|patch| Tool::Write(patch.lines().filter_map(path).collect())))
+        before(patch.map(|patch| Tool::Write(crate::shell::patched_files(patch).collect())))
     }
 
     pub fn mcp<'a>(&'a self, name: &'a str) -> Event<'a> {

@@ -35,7 +35,18 @@ impl IdentityCommand {
                 let identity =
                     Identity::new(&remote, vec![email]).map_err(|error| Usage(error.to_string()))?;
                 edit::add_identity(&dirs::user_config()?, &identity)?.apply()?;
-                println!("{} takes {}.", shown(identity.address.to_string()), identity.emails[0]);
+                let user = rules::policy_at(None).user;
+                let mapped = user
+                    .identities
+                    .iter()
+                    .find(|known| known.address == identity.address)
+                    .unwrap_or(&identity);
+                println!("{} takes {}.", shown(mapped.address.to_string()), mapped.emails.join(" or "));
+                if !remote.contains(['.', '/', ':']) {
+                    println!(
+                        "That is read as a host name. For an account on a host, write it as in github.com/acme."
+                    );
+                }
             }
             Self::Remove { remote } => {
                 let address = Address::parse(&remote);

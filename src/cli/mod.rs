@@ -121,7 +121,7 @@ impl std::fmt::Display for Usage {
 
 /// The repository that the user is in, if any.
 fn here() -> Result<Option<Location>> {
-    Ok(Location::discover(&std::env::current_dir()?))
+    Ok(Location::here()?)
 }
 
 /// Parses one of these config words.

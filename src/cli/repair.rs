@@ -3,7 +3,7 @@
 //! A rebase would do it too, but needs a clean worktree, flattens merges and can conflict. Here each commit keeps
 //! its tree, so nothing is checked out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 
 use anstream::println;
@@ -14,7 +14,7 @@ use clap::Args;
 use super::Status;
 use crate::policy::Attribution;
 use crate::repo::{Commit, Id, Replacement, Repo, branch_ref, short};
-use crate::rules::identity::Expected;
+use crate::rules::identity::{Expected, made_by_others};
 use crate::rules::{self, trailers};
 use crate::text::{counted, shown};
 
@@ -53,13 +53,24 @@ impl Repair {
         refs.sort();
         refs.dedup();
         let tips: Vec<_> = refs.iter().map(|(_, id)| *id).collect();
-        let unpublished = repo.only_in(&tips, repo.refs_under("refs/remotes/")?.map(|found| found.id))?;
+        let published = repo.refs_under("refs/remotes/")?.map(|found| found.id).chain(repo.last_fetched());
+        let unpublished = repo.only_in(&tips, published)?;
 
-        let mut remade: HashMap<Id, Id> = HashMap::new();
-        for commit in parents_first(&unpublished) {
+        let is_anothers = made_by_others(&repo, &policy);
+        let (mut remade, mut left): (HashMap<Id, Id>, _) = (HashMap::new(), 0);
+        for commit in unpublished.iter().rev() {
             let parents = commit.parents.iter().map(|parent| *remade.get(parent).unwrap_or(parent)).collect();
-            if let Some(replacement) = fixer.replacement(commit, parents)? {
-                remade.insert(commit.id, repo.replace_commit(commit.id, replacement)?);
+            match fixer.replacement(commit, parents)? {
+                // Remaking it would part this history from theirs.
+                Some(new)
+                    if new.parents == commit.parents
+                        && new.message == commit.message
+                        && is_anothers(commit) =>
+                {
+                    left += 1
+                }
+                Some(new) => _ = remade.insert(commit.id, repo.replace_commit(commit.id, new)?),
+                None => {}
             }
         }
         let mut moves = Vec::new();
@@ -84,6 +95,12 @@ impl Repair {
             println!("{}: {} -> {}", shown(name), short(old), short(new));
         }
         println!("Rewrote {}.", counted(remade.len(), "commit"));
+        if left > 0 {
+            println!(
+                "Left {} that others made. Add and fetch the remote that has them.",
+                counted(left, "commit")
+            );
+        }
         Ok(0)
     }
 }
@@ -98,24 +115,6 @@ fn find_ref(repo: &Repo, typed: &[u8]) -> Result<(BString, Id)> {
     let names = [typed.into(), branch_ref(typed), [b"refs/tags/", typed].concat().into()];
     let found = names.into_iter().find_map(|name: BString| Some((name.clone(), repo.tip(&name).ok()??)));
     found.with_context(|| format!("there is no branch or tag {}", shown(typed)))
-}
-
-fn parents_first(commits: &[Commit]) -> Vec<&Commit> {
-    let by_id: HashMap<Id, &Commit> = commits.iter().map(|commit| (commit.id, commit)).collect();
-    let (mut ordered, mut done) = (Vec::new(), HashSet::new());
-    let mut pending: Vec<&Commit> = commits.iter().collect();
-    while let Some(&commit) = pending.last() {
-        match commit
-            .parents
-            .iter()
-            .filter(|parent| !done.contains(*parent))
-            .find_map(|parent| by_id.get(parent))
-        {
-            Some(parent) => pending.push(parent),
-            None => ordered.extend(pending.pop().filter(|commit| done.insert(commit.id))),
-        }
-    }
-    ordered
 }
 
 struct Fixer<'a> {

@@ -24,6 +24,16 @@ impl Location {
         Ok(Self::at(git_dir, work_dir))
     }
 
+    /// The repository that git would use in the current folder, if any.
+    pub fn here() -> std::io::Result<Option<Self>> {
+        Ok(match std::env::var_os("GIT_DIR") {
+            Some(_) => {
+                Some(Self::of_hook()?.canonical()).filter(|named| named.git_dir.join("HEAD").is_file())
+            }
+            None => Self::discover(&std::env::current_dir()?),
+        })
+    }
+
     /// The repository that holds this path, which need not exist yet. All its folders are canonical.
     pub fn discover(path: &Path) -> Option<Self> {
         let start = path.ancestors().find_map(|existing| existing.canonicalize().ok())?;

@@ -112,10 +112,7 @@ impl Repo {
 
     /// The repository that the user is in.
     pub fn here() -> Result<Self> {
-        Self::open(
-            Location::discover(&std::env::current_dir()?)
-                .context("this folder is not in a git repository")?,
-        )
+        Self::open(Location::here()?.context("this folder is not in a git repository")?)
     }
 
     pub fn config(&self, key: impl AsRef<[u8]>) -> Option<BString> {

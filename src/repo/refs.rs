@@ -115,6 +115,25 @@ impl Repo {
         Ok(self.gix.head()?.id().map(gix::Id::detach))
     }
 
+    /// Where a ref has been, newest first, and why. `--all` stands for every ref. Empty where there is no record.
+    pub fn reflog(&self, name: &[u8]) -> Vec<(Id, BString)> {
+        let options = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs"].map(OsStr::new);
+        let log = self
+            .ask_git(options.into_iter().chain([os_path(name).as_os_str(), "--".as_ref()]))
+            .unwrap_or_default();
+        let entry = |line: &[u8]| {
+            line.split_once_str(" ").and_then(|(id, why)| Some((Id::from_hex(id).ok()?, why.into())))
+        };
+        log.lines().filter_map(entry).collect()
+    }
+
+    /// The tips that the last fetch or pull brought from elsewhere. One by URL leaves no other ref.
+    pub fn last_fetched(&self) -> Vec<Id> {
+        let list = std::fs::read(self.location.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+        let from_elsewhere = list.lines().filter(|line| !line.ends_with(b" .") && !line.ends_with(b"\t."));
+        from_elsewhere.filter_map(|line| Id::from_hex(line.split_once_str("\t")?.0).ok()).collect()
+    }
+
     /// The branch that each stash entry was made on, `stash@{0}` first.
     pub fn stash_branches(&self) -> Result<Vec<BString>> {
         if self.tip(b"refs/stash")?.is_none() {

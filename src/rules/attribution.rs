@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 
 fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match (context.policy.attribution(), event) {
-        (Some(Attribution::Exclude), Event::Commit(commit)) => credited(commit),
+        (Some(Attribution::Exclude), Event::Commit(commit)) => credited(commit, RULE.level(context.policy, context.actor)),
         (Some(Attribution::Exclude), Event::Push(push)) => credited_outgoing(push)?,
         (Some(Attribution::Exclude), Event::History(history)) => credited_among(std::slice::from_ref(history.commit), ""),
         (Some(Attribution::Include), Event::Commit(commit)) => uncredited(commit, context.actor),
@@ -30,7 +30,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     }))
 }
 
-fn credited(commit: &Commit) -> Option<Finding> {
+fn credited(commit: &Commit, level: Level) -> Option<Finding> {
     let lines: Vec<_> = commit.message.as_ref()?.lines().filter(|line| credits_agent(line)).collect();
     if lines.is_empty() {
         return None;
@@ -42,6 +42,8 @@ fn credited(commit: &Commit) -> Option<Finding> {
     let subject = commit.message.as_ref()?.lines().find(|line| !credits_agent(line) && !line.trim_ascii().is_empty());
     let rest = super::trailers::without_lines(commit.message.as_ref()?, credits_agent);
     let remedy = match subject {
+        // A warning lets the commit through.
+        Some(_) if level == Level::Warn => "guard-dispatch repair".to_owned(),
         Some(_) if commit.is_plain => format!("git commit -m {}", quoted(rest.trim_ascii())),
         _ => String::new(),
     };

@@ -116,16 +116,18 @@ fn finding(repo: &Repo, loss: &Loss, push: Option<&Push>) -> Finding {
         Err(error) => super::cannot_tell(&anyhow::anyhow!("deleting {}{place}: {error:#}", shown(name))),
         Ok(commits) => {
             let mut copies = repo.refs_under("refs/remotes/").into_iter().flatten().filter(|found| push.is_none() && found.id == *tip);
-            let copy = copies.next().map(|copy| format!("\nA pushed copy is at {}.", shown(&copy.name["refs/remotes/".len()..])));
-            let message = format!(
-                "Deleting branch {}{place} would lose {} that no other local branch, tag or base has:{}{}",
-                shown(name),
-                counted(commits.len(), "commit"),
-                listed(commits.iter().map(repo::Commit::one_line)),
-                copy.unwrap_or_default(),
-            );
-            let tag = [b"archive/", name, b"-", short(*tip).as_bytes()].concat();
-            Finding::new(message, format!("git tag --no-sign {} {}", quoted(tag), short(*tip)))
+            let (count, list) = (counted(commits.len(), "commit"), listed(commits.iter().map(repo::Commit::one_line)));
+            let message = match copies.next().map(|copy| shown(&copy.name["refs/remotes/".len()..])) {
+                Some(copy) => format!(
+                    "Deleting branch {} would leave {count} only on {copy}, which can be deleted or pruned:{list}\n\
+                     If it was merged on the server, fetch first.",
+                    shown(name)
+                ),
+                None => format!("Deleting branch {}{place} would lose {count} that no other local branch, tag or base has:{list}", shown(name)),
+            };
+            // Not a tag, which `git push --tags` would publish.
+            let archive = [b"archive/", name, b"-", short(*tip).as_bytes()].concat();
+            Finding::new(message, format!("git branch {} {}", quoted(archive), short(*tip)))
         }
     };
     finding.about([[full_name, tip.as_bytes()].concat()])

@@ -69,7 +69,9 @@ fn may_share_index(a: &Git, b: &Git) -> bool {
 fn stages_by_itself(line: &Line, call: &Call, commit: &Git) -> Result<Option<Finding>> {
     let (args, paths) = (&commit.args, commit.args.operands());
     let names_paths = !args.paths().is_empty() || paths.iter().any(|path| path.pieces().any(|text| !text.is_empty()));
-    if !names_paths && !args.any_set(&["all", "include", "only", "patch", "interactive", "pathspec-from-file"]) {
+    // `--amend --only` with no path just rewords.
+    let is_only = args.is_set("only") && !args.any_set(&["amend", "allow-empty"]);
+    if !names_paths && !is_only && !args.any_set(&["all", "include", "patch", "interactive", "pathspec-from-file"]) {
         ensure!(paths.iter().all(|path| path.is_known()), "{} may name paths", shown_call(call));
         return Ok(None);
     }

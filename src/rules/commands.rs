@@ -29,8 +29,8 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
 
 fn judge(call: &Call, list: &Commands) -> Option<Finding> {
     let (words, typed) = match (call.git(), call.gh()) {
-        (Some(git), _) => (&git.words, &git.typed_words),
-        (_, Some(gh)) => (&gh.words, &gh.words),
+        (Some(git), _) if !git.args.is_set("help") || call.is_launcher => (&git.words, &git.typed_words),
+        (_, Some(gh)) if !gh.args.wants_help() => (&gh.words, &gh.words),
         _ => return None,
     };
     let spellings = [words, typed, &call.args].map(|words| {

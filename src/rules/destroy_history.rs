@@ -2,11 +2,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::line::shown_call;
+use super::line::{pasteable, shown_call};
 use super::touch::Touch;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
-use crate::shell::{Effect, Gh, Git, UNKNOWN, Word, listed};
+use crate::shell::{Effect, Gh, Git, Word, listed};
+use crate::text::quoted;
 
 pub const RULE: Rule = Rule {
     name: "destroy-history",
@@ -29,8 +30,10 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let mut findings = line.check_calls(|_, call| {
         let found = match call.git() {
             Some(git) => by_git(git).map(|(cost, step)| (cost, format!("{} {step}", line.git_like(git)))),
-            None => call.gh().is_some_and(deletes_remote_repository).then(|| {
-                ("would delete a repository on GitHub, with its issues and pull requests.", "gh repo view".to_owned())
+            None => call.gh().filter(|gh| deletes_remote_repository(gh)).map(|gh| {
+                let named = pasteable(gh.args.operands()).filter(|_| gh.command == "repo").unwrap_or_default();
+                let view = format!("gh repo view {named}").trim_end().to_owned();
+                ("would delete a repository on GitHub, with its issues and pull requests.", view)
             }),
         };
         Ok(found.map(|(cost, remedy)| Finding::new(format!("{} {cost}", shown_call(call)), remedy)))
@@ -41,8 +44,11 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         let call = touches.call_of(touch).filter(|call| call.git().is_none())?;
         let is_kept = call.program == "mv" && !touch.path.iter().any(|part| part == ".git");
         let cost = "and with it a repository's history: every commit and stash that was not pushed.";
-        (!is_kept && removes_history(touch, context.place))
-            .then(|| (cost.to_owned(), "git log --oneline --all --not --remotes".to_owned()))
+        (!is_kept && removes_history(touch, context.place) && !touches.is_in_new_repo(touch)).then(|| {
+            let other = touch.repo(line.origin).filter(|repo| repo.top() != context.place);
+            let there = other.map(|repo| format!(" -C {}", quoted(repo.top().as_os_str().as_encoded_bytes())));
+            (cost.to_owned(), format!("git{} log --oneline --all --not --remotes", there.unwrap_or_default()))
+        })
     }));
     Ok(findings)
 }
@@ -88,13 +94,11 @@ fn deletes_remote_repository(gh: &Gh) -> bool {
 }
 
 fn removes_history(touch: &Touch, place: &Path) -> bool {
-    // `find DIR -delete` empties the folder.
-    let whole = |path: &'_ Path| if path.ends_with(UNKNOWN) { path.parent().unwrap_or(path) } else { path }.to_owned();
     let is_history = |path: &Path| {
         let git_folder = path.ancestors().find(|folder| folder.ends_with(".git"));
         let inside = git_folder.and_then(|folder| path.strip_prefix(folder).ok()?.to_str());
         inside.is_some_and(|inside| inside.is_empty() || listed(HISTORY, inside))
     };
     touch.effect == Effect::Remove
-        && (is_history(&whole(&touch.path)) || (place.starts_with(whole(touch.real())) && place.join(".git").is_dir()))
+        && (is_history(&touch.path) || (place.starts_with(touch.real()) && place.join(".git").is_dir()))
 }

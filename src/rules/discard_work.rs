@@ -81,7 +81,7 @@ fn always_discards(line: &Line, git: &Git) -> Option<(&'static str, String)> {
         }
         ("clean", _) if args.is_set("force") || (!args.is_set("interactive") && cleans_unforced()) => (
             "would delete untracked files, of which git has no copy. List them, and remove only your own by name.",
-            "clean --dry-run -d".to_owned(),
+            format!("clean --dry-run {}", pasteable(&git.words[1..]).unwrap_or("-d".to_owned())).trim_end().to_owned(),
         ),
         ("stash", "drop" | "clear") => ("would delete stashed work, which all worktrees share.", "stash list".to_owned()),
         ("update-ref", _) if args.is_set("d") && args.operands().first().is_some_and(|name| name.is("refs/stash")) => {

@@ -9,7 +9,8 @@ use bstr::{BStr, BString};
 use super::branch_delete::{self, Loss};
 use crate::policy::Policy;
 use crate::repo::{self, Id, Ref, Remote, Repo};
-use crate::text::{counted, listed, quoted, redacted};
+use crate::secrets::redacted;
+use crate::text::{counted, listed, quoted};
 
 pub struct Commit<'a> {
     pub repo: &'a Repo,
@@ -105,7 +106,9 @@ impl<'a> Push<'a> {
         };
         let has_base = tracked()?.any(|found| is_base(&found));
         let read = tracked()?.filter(|found| is_exact || !has_base || is_base(found)).map(|found| found.id);
-        let replaced = self.updates.iter().filter_map(|update| update.old);
+        let fetched = is_exact.then(|| self.repo.last_fetched());
+        let replaced =
+            self.updates.iter().filter_map(|update| update.old).chain(fetched.into_iter().flatten());
         self.repo.at_most_in(
             &tips,
             read.chain(replaced),
@@ -197,10 +200,11 @@ impl<'a> Push<'a> {
         )
     }
 
-    /// Ties a yes to this remote, this ref and, where it matters to the rule, the commit that is sent or lost.
-    pub fn subject(&self, update: &Update, commit: Option<Id>) -> Vec<u8> {
+    /// Ties a yes to this remote, this ref and, where they matter to the rule, the commits that it moves between.
+    pub fn subject(&self, update: &Update, commits: &[Option<Id>]) -> Vec<u8> {
         let place = self.remote.urls.first().map_or("", String::as_str);
-        [place.as_bytes(), &update.target, commit.as_ref().map_or(&[], |id| id.as_bytes())].join(&b' ')
+        let commits = commits.iter().map(|commit| commit.as_ref().map_or(&[][..], |id| id.as_bytes()));
+        bstr::join(" ", [place.as_bytes(), &update.target].into_iter().chain(commits))
     }
 }
 

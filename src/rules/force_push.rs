@@ -32,7 +32,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         } else {
             continue;
         };
-        findings.push(Finding::new(message, catch_up(push, update)).about([push.subject(update, update.old)]));
+        findings.push(Finding::new(message, catch_up(push, update, false)).about([push.subject(update, &[update.old, update.new])]));
     }
     Ok(findings)
 }

@@ -3,7 +3,7 @@ use std::collections::hash_map::Entry;
 
 use anyhow::{Context as _, Result};
 
-use super::line::shown_call;
+use super::line::{Line, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::{Repo, Untracked};
@@ -33,7 +33,7 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     }
     let mut stashes: HashMap<_, Owners> = HashMap::new();
-    Ok(line.check_calls(|_, call| {
+    Ok(line.check_calls(|position, call| {
         let Some(git) = call.git().filter(|git| git.does("stash")) else { return Ok(None) };
         // In an unknown folder, the likeliest repository is the one that the line starts in.
         let Some(repo) = line.repo_of(git).or_else(|_| line.starting_repo())? else { return Ok(None) };
@@ -44,7 +44,7 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         if owners.iter().all(Option::is_none) {
             return Ok(None);
         }
-        if matches!(git.subcommand, "push" | "save") && has_changes_to_stash(&repo, git)? {
+        if matches!(git.subcommand, "push" | "save") && (edits_tracked_file(line, position, &repo) || has_changes_to_stash(&repo, git)?) {
             owners.insert(0, None);
         }
         if !takes(git) {
@@ -71,6 +71,13 @@ fn owners(repo: &Repo) -> Result<Owners> {
         Some(format!("{}, which is checked out in {}", shown(branch), shown(folder)))
     };
     Ok(repo.stash_branches()?.into_iter().map(owner).collect())
+}
+
+/// Whether a call before this position gives the stash something to take.
+fn edits_tracked_file(line: &Line, position: usize, repo: &Repo) -> bool {
+    let edits = line.touches().list.iter().take_while(|touch| touch.call < Some(position)).filter(|touch| touch.changes());
+    let mut inside = edits.take(10).filter_map(|touch| touch.real().strip_prefix(repo.location.top()).ok()?.to_str());
+    inside.any(|file| repo.revision(format!(":{file}")).is_some())
 }
 
 fn has_changes_to_stash(repo: &Repo, git: &Git) -> Result<bool> {

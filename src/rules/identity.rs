@@ -1,3 +1,6 @@
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use anyhow::Result;
 use bstr::ByteSlice;
 
@@ -17,7 +20,7 @@ pub const RULE: Rule = Rule {
               push reads the commits themselves, so correcting `user.email` afterwards does not pass them; \
               `guard-dispatch repair` does.",
     stops: &["Committing to the work remote under the personal email", "Pushing a commit that was made that way"],
-    passes: &["A colleague's commit that you rebased or cherry-picked", "Commits already on a remote"],
+    passes: &["A colleague's commit that you rebased or cherry-picked", "Commits already on a remote, or just pulled from one by URL"],
     check,
 };
 
@@ -85,15 +88,44 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match event {
         Event::Commit(commit) => expected(commit.remote().as_ref()).and_then(|expected| being_made(commit, &expected)),
         Event::Push(push) if let Some(expected) = expected(Some(&push.remote)) => {
-            existing(&push.outgoing_where(|commit| !expected.faults_in(commit).is_empty())?, &expected, || {
-                expected.config_remedy(push.repo).into_iter().chain([push.repair_command()]).collect::<Vec<_>>().join("\n")
+            let wrong = push.outgoing_where(|commit| !expected.faults_in(commit).is_empty())?;
+            existing(&wrong, &expected).map(|mut finding| {
+                if wrong.iter().all(made_by_others(push.repo, policy)) {
+                    finding.message += "\nOthers made these. They pass once the remote that has them is added and fetched.";
+                    finding.remedy = "git remote -v".to_owned();
+                } else {
+                    let steps: Vec<_> = expected.config_remedy(push.repo).into_iter().chain([push.repair_command()]).collect();
+                    finding.remedy = steps.join("\n");
+                }
+                finding
             })
         }
         Event::History(history) => {
-            expected(history.remote).and_then(|expected| existing(std::slice::from_ref(history.commit), &expected, String::new))
+            expected(history.remote).and_then(|expected| existing(std::slice::from_ref(history.commit), &expected))
         }
         _ => None,
     }))
+}
+
+/// Tells a commit that came from someone else: it has neither the user's name nor address, and wasn't made here.
+pub fn made_by_others<'a>(repo: &'a Repo, policy: &'a Policy) -> impl Fn(&repo::Commit) -> bool + 'a {
+    let made_here = LazyCell::new(|| {
+        let makes = |why: &[u8]| {
+            let action = why.split_str(":").next().unwrap_or_default();
+            let verbs = ["commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am"];
+            verbs.iter().any(|verb| action.starts_with(verb.as_bytes()))
+                && !["(start)", "(finish)", "(reset)", "(abort)"].iter().any(|step| action.ends_with(step.as_bytes()))
+                && !why.to_ascii_lowercase().ends_with(b": fast-forward")
+        };
+        repo.reflog(b"--all").into_iter().filter(|(_, why)| makes(why)).map(|(id, _)| id).collect::<HashSet<_>>()
+    });
+    let own_name = repo.config("user.name");
+    move |commit| {
+        let mut own_addresses = policy.identities().flat_map(Identity::addresses);
+        own_name.as_ref() != Some(&commit.committer_name)
+            && !own_addresses.any(|own| [&commit.committer_email, &commit.author_email].iter().any(|email| own.eq_ignore_ascii_case(email)))
+            && !made_here.contains(&commit.id)
+    }
 }
 
 fn being_made(commit: &Commit, expected: &Expected) -> Option<Finding> {
@@ -115,7 +147,7 @@ fn being_made(commit: &Commit, expected: &Expected) -> Option<Finding> {
     Some(Finding::new(message, remedy.unwrap_or_default()).about(faults.iter().map(|fault| commit.subject(fault))))
 }
 
-fn existing(commits: &[repo::Commit], expected: &Expected, remedy: impl FnOnce() -> String) -> Option<Finding> {
+fn existing(commits: &[repo::Commit], expected: &Expected) -> Option<Finding> {
     let wrong: Vec<_> = commits.iter().map(|commit| (commit, expected.faults_in(commit))).filter(|(_, faults)| !faults.is_empty()).collect();
     if wrong.is_empty() {
         return None;
@@ -126,5 +158,5 @@ fn existing(commits: &[repo::Commit], expected: &Expected, remedy: impl FnOnce()
         counted(wrong.len(), "commit"),
         listed(wrong.iter().map(|(commit, faults)| format!("{} ({})", commit.one_line(), faults.join(", "))))
     );
-    Some(Finding::new(message, remedy()).about(wrong.iter().map(|(commit, _)| format!("{} {}", expected.mappings[0].address, commit.id))))
+    Some(Finding::new(message, "").about(wrong.iter().map(|(commit, _)| format!("{} {}", expected.mappings[0].address, commit.id))))
 }

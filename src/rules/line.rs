@@ -12,6 +12,7 @@ use super::touch::{Touch, Touches};
 use super::{Context, Decision, Event, Finding, Verdict, cannot_tell};
 use crate::policy::Level;
 use crate::repo::{Location, Repo, global_config};
+use crate::secrets::has_gaps;
 use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
 use crate::text::{digest, excerpt, quoted};
 
@@ -139,7 +140,7 @@ impl<'a> Line<'a> {
 
     /// How a remedy starts git in the folder of this call.
     pub fn git_like(&self, git: &Git) -> String {
-        match git.dir.as_deref().filter(|&dir| dir != self.dir) {
+        match git.dir.as_ref().and(git.repo_dir()).filter(|dir| dir != self.dir) {
             Some(dir) => format!("git -C {}", quoted(dir.as_os_str().as_encoded_bytes())),
             None => "git".to_owned(),
         }
@@ -189,8 +190,10 @@ impl<'a> Line<'a> {
             let passes = |remedy| {
                 Line::read(remedy, self.dir, self.origin).findings(context).decision() == Decision::Pass
             };
+            let is_whole =
+                |remedy: &str| !remedy.is_empty() && !has_gaps(remedy) && !remedy.contains(shell::NEW_FOLDER);
             if super::names().contains(&finding.rule)
-                && (finding.remedy.is_empty() || !passes(&finding.remedy))
+                && !(is_whole(&finding.remedy) && passes(&finding.remedy))
             {
                 finding.remedy = format!("guard-dispatch rules {}", finding.rule);
             }
@@ -246,6 +249,7 @@ impl<'a> Line<'a> {
             let mut words = written
                 .flat_map(|call| call.stdin.iter().chain(call.args.iter().filter(|_| call.program != "cat")));
             is_guarded_program(first)
+                || ["=sudo", "=\"sudo", "='sudo"].iter().any(|assigned| self.text.contains(assigned))
                 || (shell::is_git_verb(first) && is_in_variable())
                 || words.any(|word| word.pieces().any(mentions_guarded))
         };

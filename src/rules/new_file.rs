@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
               `[new-file] allow` always pass. `audit` reports only the risky ones.",
     stops: &["git add -A sweeping up a .env, then git commit"],
     passes: &[
-        "A rename, edited or not",
+        "A rename, unless it both edits the file and gives it a secret-like name",
         "An intent-to-add entry",
         "A file that a merge, cherry-pick, revert or rebase brings",
         "Committing again after git reset --soft, unless the file is risky",
@@ -59,13 +59,14 @@ fn risks(file: &NewFile) -> String {
 
 fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match event {
-        Event::Commit(commit) => staged(commit, context.policy)?,
+        Event::Commit(commit) => staged(commit, context)?,
         Event::History(history) => committed(history, context.policy)?,
         _ => None,
     }))
 }
 
-fn staged(commit: &Commit, policy: &Policy) -> Result<Option<Finding>> {
+fn staged(commit: &Commit, context: &Context) -> Result<Option<Finding>> {
+    let Context { policy, actor, .. } = *context;
     let Some(index) = &commit.index else { return Ok(None) };
     let allowed = policy.allowed_new_files();
     let files = commit.repo.new_in_index(index, commit.head, |path| !allowed.covers(path))?;
@@ -75,29 +76,35 @@ fn staged(commit: &Commit, policy: &Policy) -> Result<Option<Finding>> {
         return Ok(None);
     }
     let (risky, ordinary): (Vec<_>, Vec<_>) = judged.iter().partition(|(_, risks)| !risks.is_empty());
-    let message = format!(
+    let mut message = format!(
         "This commit tracks {} for the first time. Once pushed, a file stays in history.{}{}",
         counted(judged.len(), "file"),
         listed(risky.iter().map(|(file, risks)| format!("! {} ({risks})", shown(&file.path)))),
         listed(by_folder(ordinary.iter().map(|(file, _)| &file.path[..])).into_iter()),
     );
+    if risky.is_empty() && !actor.is_agent() {
+        message += "\nTo be asked less often, see: guard-dispatch rules new-file";
+    }
     let unwanted = if risky.is_empty() { &ordinary } else { &risky };
     let subjects = judged.iter().map(|(file, risks)| commit.subject([&file.path, &b"\0"[..], risks.as_bytes()].concat()));
     // Set directly: a file name that looks like a credential must not be blanked in a command.
-    let remedy = unstage(unwanted.iter().map(|(file, _)| &file.path[..]));
+    let goes_ahead = RULE.level(policy, actor) == Level::Warn;
+    let remedy = match pathspecs(unwanted.iter().map(|(file, _)| &file.path[..])) {
+        Some(_) if goes_ahead && risky.is_empty() => String::new(),
+        Some(paths) if goes_ahead => format!("git rm -q --cached -- {paths}\ngit commit --amend --no-edit --allow-empty"),
+        // `git reset` also works before the first commit, and leaves the files on disk.
+        Some(paths) => format!("git reset -q -- {paths}"),
+        None => "git status --short".to_owned(),
+    };
     Ok(Some(Finding { remedy, ..Finding::new(message, "").about(subjects) }))
 }
 
-/// `git reset` also works before the first commit, and leaves the files on disk.
-fn unstage<'a>(paths: impl ExactSizeIterator<Item = &'a [u8]>) -> String {
+fn pathspecs<'a>(paths: impl ExactSizeIterator<Item = &'a [u8]>) -> Option<String> {
     const MOST_NAMED: usize = 8;
-    if paths.len() > MOST_NAMED {
-        return "git status --short".to_owned();
-    }
     // From the top of the worktree, wherever the command is pasted, and never as a pattern.
     let is_plain = |path: &[u8]| path.find_byteset(b"*?[\\").is_none() && (path[0] == b'.' || !path[0].is_ascii_punctuation());
     let pathspec = |path: &[u8]| quoted([if is_plain(path) { &b":/"[..] } else { b":(top,literal)" }, path].concat());
-    format!("git reset -q -- {}", paths.map(pathspec).collect::<Vec<_>>().join(" "))
+    (paths.len() <= MOST_NAMED).then(|| paths.map(pathspec).collect::<Vec<_>>().join(" "))
 }
 
 /// A line per folder; per top folder where there would be many.

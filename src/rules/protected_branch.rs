@@ -3,6 +3,7 @@ use anyhow::Result;
 use super::events::{Push, Update};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
+use crate::repo::{branch_ref, short};
 use crate::text::{quoted, shown};
 
 pub const RULE: Rule = Rule {
@@ -25,20 +26,30 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
             Finding::new(format!("This push would delete {branch} on {remote}, which others build on."), "")
         } else if push.rewrites(update)? {
             let message = format!("This push would rewrite {branch} on {remote}, which others build on. {}", push.cost_of(update)?);
-            Finding::new(message, catch_up(push, update))
+            Finding::new(message, catch_up(push, update, true))
         } else {
             continue;
         };
-        findings.push(finding.about([push.subject(update, update.old)]));
+        findings.push(finding.about([push.subject(update, &[update.old, update.new])]));
     }
     Ok(findings)
 }
 
 /// The way to push without forcing.
-pub(super) fn catch_up(push: &Push, update: &Update) -> String {
+pub(super) fn catch_up(push: &Push, update: &Update, is_protected: bool) -> String {
     let is_checked_out = update.source == "HEAD" || push.repo.symbolic_target(b"HEAD").as_ref() == Some(&update.source);
-    match update.branch() {
-        Some(branch) if is_checked_out => format!("git pull --rebase {} {}", push.remote_word(), quoted(branch)),
-        _ => format!("git fetch {}", push.remote_word()),
+    let remote = push.remote_word();
+    let Some(branch) = update.branch().filter(|_| push.rewrites(update).unwrap_or(false)) else {
+        return format!("git fetch {remote}");
+    };
+    // A pull would undo a rebase or an amend that was meant.
+    let is_rewritten_here = push.repo.reflog(&update.source).iter().any(|&(id, _)| Some(id) == update.old);
+    match update.new {
+        Some(new) if is_rewritten_here && is_protected => {
+            let beside = [branch.as_ref(), &b"-"[..], short(new).as_bytes()].concat();
+            format!("git push {remote} {}:{}", short(new), quoted(branch_ref(&beside)))
+        }
+        _ if is_checked_out && !is_rewritten_here => format!("git pull --rebase {remote} {}", quoted(branch)),
+        _ => format!("git fetch {remote}"),
     }
 }

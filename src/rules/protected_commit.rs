@@ -30,7 +30,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
                 let new = update.new?;
                 let message = format!("This push would land on {} at {} without review.", shown(update.short_target()), push.remote_name());
                 let remedy = format!("git push {} {}:refs/heads/{}", push.remote_word(), short(new), topic(new));
-                Some(Finding::new(message, remedy).about([push.subject(update, update.new)]))
+                Some(Finding::new(message, remedy).about([push.subject(update, &[update.new])]))
             })
             .collect(),
         _ => Vec::new(),

@@ -27,5 +27,5 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     }));
     let message = format!("This push changes what others see on {}:{list}", push.remote_name());
     let finding = Finding::new(message, "git log --oneline HEAD --not --remotes");
-    Ok(vec![finding.about(updates.iter().map(|update| push.subject(update, update.new)))])
+    Ok(vec![finding.about(updates.iter().map(|update| push.subject(update, &[update.new])))])
 }

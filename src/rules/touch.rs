@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::line::{MOST_FINDINGS, shown_call};
+use super::line::MOST_FINDINGS;
 use super::origin::Origin;
 use super::{Event, Finding};
 use crate::files::link_target;
 use crate::repo::Location;
-use crate::shell::{Call, Effect, normalize};
+use crate::shell::{Call, Effect, UNKNOWN, is_opaque, listed, normalize};
 use crate::text::excerpt;
 
 pub struct Touch {
@@ -91,26 +91,35 @@ impl Touches<'_> {
         touch.call.map(|position| &self.calls[position])
     }
 
+    /// Whether it lies in a git folder that isn't there yet, and that an earlier call in the line would make.
+    pub fn is_in_new_repo(&self, touch: &Touch) -> bool {
+        let makes_one = |call: &Call| match call.git() {
+            Some(git) => listed("init clone", &git.verb),
+            None => is_opaque(call) || listed("cp rsync tar unzip gh", &call.program),
+        };
+        let git_folder = touch.path.ancestors().find(|folder| folder.ends_with(".git"));
+        git_folder.is_some_and(|folder| !folder.iter().any(|part| part == UNKNOWN) && !folder.exists())
+            && self.calls[..touch.call.unwrap_or(0)].iter().rev().take(100).any(makes_one)
+    }
+
     /// A finding for each file that `objection` has something to say about: it gives the end of a sentence that
     /// has named the file, and a remedy.
     pub fn check(&self, mut objection: impl FnMut(&Touch) -> Option<(String, String)>) -> Vec<Finding> {
         let mut seen = HashSet::new();
         let finding = |touch: &Touch, (why, remedy): (String, String)| {
-            let doer = self
-                .call_of(touch)
-                .filter(|call| !call.program.is_empty())
-                .map_or("This".to_owned(), shown_call);
+            // Only the program: what it writes to a guarded file may well be a secret.
+            let program = self.call_of(touch).map(|call| &call.program).filter(|program| !program.is_empty());
+            let doer = program.map_or("This".to_owned(), |program| format!("`{}`", excerpt(program)));
             let deed = match touch.effect {
                 Effect::Open | Effect::Read => "read",
                 Effect::Write => "change",
                 Effect::Remove => "remove",
             };
-            let path = touch
-                .path
-                .strip_prefix(self.origin.project)
-                .ok()
-                .filter(|inside| inside.file_name().is_some());
-            let path = excerpt(path.unwrap_or(&touch.path).as_os_str().as_encoded_bytes());
+            let known = touch.path.ancestors().find(|path| !path.ends_with(UNKNOWN)).unwrap_or(&touch.path);
+            let inside =
+                known.strip_prefix(self.origin.project).ok().filter(|inside| inside.file_name().is_some());
+            let path = excerpt(inside.unwrap_or(known).as_os_str().as_encoded_bytes());
+            let path = if known == touch.path { path } else { format!("files in {path}") };
             Finding::new(format!("{doer} would {deed} {path}, {why}"), remedy)
         };
         let objections = self.list.iter().filter_map(|touch| Some((touch, objection(touch)?)));

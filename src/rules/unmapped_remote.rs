@@ -34,5 +34,5 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let remedy = email.filter(|_| !context.actor.is_agent()).map_or("guard-dispatch identity list".to_owned(), |email| {
         format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email))
     });
-    Ok(vec![Finding::new(message, remedy).about(sent.iter().map(|update| push.subject(update, None)))])
+    Ok(vec![Finding::new(message, remedy).about(sent.iter().map(|update| push.subject(update, &[])))])
 }

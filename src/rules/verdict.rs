@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use bstr::BString;
 
 use crate::policy::Level;
+use crate::secrets::redacted;
 use crate::terminal::{BAD, DOUBTFUL, STRONG};
-use crate::text::redacted;
 
 #[derive(Debug, Clone)]
 pub struct Finding {

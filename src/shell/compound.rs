@@ -1,9 +1,11 @@
 //! Groups, branches and loops.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use shuck_ast::{CompoundCommand, ForCommand, IfCommand, StmtSeq};
 
+use super::disk::matching;
 use super::walk::Walker;
 use super::{Launch, Word};
 
@@ -82,11 +84,31 @@ impl Walker<'_> {
 
     fn for_loop(&mut self, command: &ForCommand, source: &str) {
         let words: Rc<[Word]> = match &command.words {
-            Some(words) => self.words(words, source).into(),
+            Some(words) => {
+                self.words(words, source).into_iter().flat_map(|word| self.matches_of(word)).collect()
+            }
             None => self.scope.positional.clone().unwrap_or_else(|| [Word::unknown()].into()),
         };
         let name = command.targets.first().and_then(|target| target.name.as_ref());
         self.each(name.map_or("", |name| name.as_str()), &words, &command.body, source);
+    }
+
+    /// The files that a glob stands for, when they are few enough to follow one by one.
+    fn matches_of(&mut self, word: Word) -> Vec<Word> {
+        let dir = self.scope.dir.clone().filter(|_| word.is_known() && self.has_spare_fuel());
+        let Some((glob, dir)) = word.glob().zip(dir) else { return vec![word] };
+        let found = matching(&dir, glob);
+        // A look at the disk costs far more than reading a word.
+        self.spend(1000 + found.len());
+        let end = if glob.ends_with('/') { "/" } else { "" };
+        let as_typed = |path: &PathBuf| {
+            let path = path.strip_prefix(&dir).ok().filter(|_| !glob.starts_with('/')).unwrap_or(path);
+            Some(Word::from(format!("{}{end}", path.to_str()?).as_str()))
+        };
+        let words = (1..=MAX_UNROLLED)
+            .contains(&found.len())
+            .then(|| found.iter().map(as_typed).collect::<Option<Vec<_>>>());
+        words.flatten().unwrap_or_else(|| vec![word])
     }
 
     fn each(&mut self, name: &str, words: &[Word], body: &StmtSeq, source: &str) {

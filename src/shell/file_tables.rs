@@ -26,7 +26,7 @@ use Operands::{AfterPattern, All, Filter, Names, Transfer};
 const ONLY_NAME: &str = ": true false echo printf test [ [[ ls dir vdir exa eza lsd tree stat file du df realpath \
     readlink basename dirname which whereis type command hash cd chdir pushd popd pwd export unset set shift \
     alias read sleep seq expr yes exit return man help kill pkill pgrep killall ps getfacl lsattr lsof fuser \
-    mkdir rmdir namei fd fdfind locate say logger notify-send tr date eval trap xargs parallel guard-dispatch";
+    mkdir rmdir namei fd fdfind locate say logger notify-send tr date eval trap xargs parallel guard-dispatch ssh kubectl oc";
 const READERS: &str = "cat tac less more most bat batcat view nl od hexdump hd strings base64 base32 wc rev \
     fold fmt pr expand column paste join comm cmp sdiff diff3 colordiff delta cksum sum md5 md5sum shasum \
     sha1sum sha256sum sha512sum b2sum zcat bzcat xzcat zless open xdg-open xclip pbcopy look zip gzip bzip2 xz zstd";
@@ -106,7 +106,9 @@ pub(super) fn usage(program: &str) -> (Options, Operands) {
             "body-file,notes-file,input,env-file,@read= F,field,@upload= f,raw-field= b,body= t,title=",
             Names,
         ),
-        _ => ("m,message= exclude= ignore= ignore-pattern=", All(Open)),
+        // Their operands are a container's files.
+        "docker" | "podman" | "docker-compose" => ("env-file,@read=", Names),
+        _ => ("write,fix,in-place,@in-place m,message= exclude= ignore= ignore-pattern=", All(Open)),
     };
     (Options::new(table).exact(), operands)
 }

@@ -1,114 +1,200 @@
-//! The files that a one-off script names, as in `python -c` or `node -e`.
+//! The files that a one-off script touches, as in `python -c` or `node -e`.
 //!
-//! No language is parsed. A string literal counts by the function that it is given to, and one that is only stored
-//! counts by what the rest of the script does.
+//! One rough reading serves every language: a string is followed through variables, joins and calls, and counts only
+//! when it reaches a function that is known to take a file.
 
-use super::touches::Effect;
+use std::collections::HashMap;
+
+use super::touches::{Effect, UNKNOWN};
 use super::word::listed;
 
-const READS: &str = "open fopen openSync read readFile readFileSync readTextFile readTextFileSync read_text read_bytes \
-    readlines createReadStream file_get_contents load_dotenv dotenv_values require copy copy2 copyfile copyFileSync";
+/// These give back a path made of their arguments.
+const JOINS: &str =
+    "Path PurePath join joinpath resolve expanduser expand_path abspath realpath normpath absolute str";
+const OPENS: &str = "open fopen openSync";
+const READS: &str = "read readFile readFileSync readTextFile readTextFileSync read_text read_bytes readlines \
+    createReadStream file_get_contents load_dotenv dotenv_values require";
 const WRITES: &str = "writeFile writeFileSync writeTextFile writeTextFileSync appendFile appendFileSync write_text \
     write_bytes createWriteStream file_put_contents truncate truncateSync chmod chmodSync touch";
-const COPIES: &str = "copy copy2 copyfile copyFileSync symlink symlinkSync";
-const REMOVES: &str =
-    "remove unlink unlinkSync rmtree rm rmSync rm_rf rm_f rmdirSync rename renameSync move delete";
-/// These take text, or only look at a name.
-const TEXT: &str = "print println printf puts say log error warn write writeln write_text append exists existsSync \
-    is_file isfile isdir stat statSync startswith endswith includes replace sub split get";
+const REMOVES: &str = "unlink unlinkSync rmtree rm rmSync rm_rf rm_f rmdirSync";
+const COPIES: &str = "copy copy2 copyfile copytree copyFile copyFileSync cp cpSync";
+const MOVES: &str = "rename renameSync move mv";
+/// On these, everyday names such as `remove` and `write` mean files.
+const FILE_MODULES: &str = "os fs File FileUtils Deno Bun";
+const PATH_MAX: usize = 4096;
 
-struct Literal<'a> {
-    /// The code since the literal before.
-    before: &'a str,
-    text: &'a str,
-    /// The code up to the next literal.
-    after: &'a str,
+/// A call or a pair of brackets that is still open.
+#[derive(Default)]
+struct Frame<'a> {
+    function: &'a str,
+    /// What stood before the dot: its name, and its text if it is a known string.
+    owner: &'a str,
+    args: Vec<Option<String>>,
+    /// The expression so far, if it is a known string.
+    value: Option<String>,
+    /// The left side of a `/` or `+`, with the slash if it was one.
+    left: Option<String>,
+    assigning: Option<&'a str>,
 }
 
-pub(super) fn files_in(code: &str) -> Vec<(Effect, &str)> {
-    let literals = literals(code);
-    let outside = literals.iter().map(|literal| literal.before).chain(literals.last().map(|last| last.after));
-    let opens_to_write = literals.iter().any(|literal| is_write_mode(literal.text));
-    let of_script = outside.flat_map(names).filter_map(|name| effect_of(name, opens_to_write)).max();
-    let effect_at = |at: usize| {
-        let Literal { before, after, .. } = literals[at];
-        let (function, is_first) = match receiver(before) {
-            "" if before.trim() == "," && at > 0 => (receiver(literals[at - 1].before), false),
-            function => (function, true),
-        };
-        // In `Path('x').unlink()`, the method says what happens.
-        let method =
-            after.strip_prefix(").").filter(|_| function == "Path").and_then(|rest| names(rest).next());
-        let has_write_mode = literals.get(at + 1).is_some_and(|next| is_write_mode(next.text));
-        match method.unwrap_or(function) {
-            "write"
-                if is_first && ["File.write(", "Bun.write("].iter().any(|call| before.ends_with(call)) =>
-            {
-                Some(Effect::Write)
+#[derive(Default)]
+struct Reader<'a> {
+    outer: Vec<Frame<'a>>,
+    frame: Frame<'a>,
+    variables: HashMap<&'a str, String>,
+    found: Vec<(Effect, String)>,
+}
+
+pub(super) fn files_in(code: &str) -> Vec<(Effect, String)> {
+    let (mut reader, mut rest) = (Reader::default(), code);
+    // The last name, the one before its dot, and the text of what stood before that dot.
+    let (mut name, mut owner, mut receiver, mut follows_dot) = ("", "", None, false);
+    while let Some(first) = rest.chars().next() {
+        let mut length = first.len_utf8();
+        let previous = std::mem::take(&mut name);
+        match first {
+            ' ' | '\t' => name = previous,
+            '#' => length = rest.find('\n').unwrap_or(rest.len()),
+            '/' if rest.starts_with("// ") => length = rest.find('\n').unwrap_or(rest.len()),
+            '"' | '\'' | '`' => {
+                let text;
+                (text, length) = literal(rest);
+                // Perl and Ruby need no brackets.
+                reader.call(previous, owner, vec![text.clone()]);
+                reader.operand(text);
             }
-            name if !is_first && listed(COPIES, name) => Some(Effect::Write),
-            name if !is_first && listed(WRITES, name) => None,
-            name if listed(TEXT, name) && !(method.is_some() && listed(WRITES, name)) => None,
-            name => effect_of(name, has_write_mode).or(of_script),
+            '.' => {
+                (owner, receiver, follows_dot) = (previous, reader.frame.value.take(), true);
+            }
+            _ if is_name(first) => {
+                length = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
+                name = &rest[..length];
+                if !std::mem::take(&mut follows_dot) {
+                    (owner, receiver) = ("", None);
+                    let is_head =
+                        rest[length..].starts_with(['(', '"', '\'']) || listed("os path pathlib", name);
+                    if !is_head {
+                        reader.operand(reader.variables.get(name).cloned());
+                    }
+                }
+            }
+            '(' | '[' | '{' => {
+                // Plain brackets give back what is in them, as a join of one part does.
+                let function = match (first, previous) {
+                    ('(', "") => "join",
+                    ('(', name) => name,
+                    _ => "",
+                };
+                let args = Vec::from_iter(receiver.take().map(Some));
+                let inner = Frame { function, owner: std::mem::take(&mut owner), args, ..Frame::default() };
+                reader.outer.push(std::mem::replace(&mut reader.frame, inner));
+            }
+            ')' | ']' | '}' => reader.close(),
+            ',' => {
+                let value = reader.end_expression();
+                reader.frame.args.push(value);
+            }
+            '/' | '+' => {
+                let left = reader.frame.value.take().unwrap_or(UNKNOWN.to_owned());
+                reader.frame.left = Some(if first == '/' { left + "/" } else { left });
+            }
+            '=' if !rest.starts_with("==") => {
+                (reader.frame.assigning, reader.frame.value) = (Some(previous), None)
+            }
+            '\n' | ';' if reader.frame.function.is_empty() => _ = reader.end_expression(),
+            '\n' => {}
+            _ => (reader.frame.value, length) = (None, if rest.starts_with("==") { 2 } else { length }),
         }
-    };
-    let is_path = |text: &str| (1..4096).contains(&text.len()) && !text.contains(['\n', '\\']);
-    (0..literals.len())
-        .filter(|&at| is_path(literals[at].text))
-        .filter_map(|at| Some((effect_at(at)?, literals[at].text)))
-        .collect()
+        rest = &rest[length..];
+    }
+    reader.found
 }
 
-fn effect_of(function: &str, has_write_mode: bool) -> Option<Effect> {
-    if listed(REMOVES, function) {
-        Some(Effect::Remove)
-    } else if listed(WRITES, function) || (has_write_mode && listed("open fopen openSync", function)) {
-        Some(Effect::Write)
-    } else {
-        listed(READS, function).then_some(Effect::Read)
+impl Reader<'_> {
+    fn operand(&mut self, text: Option<String>) {
+        self.frame.value = match self.frame.left.take() {
+            Some(left) => {
+                Some(left + text.as_deref().unwrap_or(UNKNOWN)).filter(|joined| joined.len() < PATH_MAX)
+            }
+            None => text,
+        };
+    }
+
+    fn end_expression(&mut self) -> Option<String> {
+        let value = self.frame.value.take();
+        self.frame.left = None;
+        // In a call, `name=` is only a keyword.
+        match (self.frame.assigning.take().filter(|_| self.frame.function.is_empty()), &value) {
+            (Some(name), Some(text)) => _ = self.variables.insert(name, text.clone()),
+            (Some(name), None) => _ = self.variables.remove(name),
+            (None, _) => {}
+        }
+        value
+    }
+
+    fn close(&mut self) {
+        let last = self.end_expression();
+        let Frame { function, owner, mut args, .. } =
+            std::mem::replace(&mut self.frame, self.outer.pop().unwrap_or_default());
+        args.extend(last.map(Some));
+        let value = self.call(function, owner, args);
+        self.operand(value);
+    }
+
+    /// Notes what the call touches, and gives its result if that is a path.
+    fn call(&mut self, function: &str, owner: &str, args: Vec<Option<String>>) -> Option<String> {
+        let on_files = listed(FILE_MODULES, owner);
+        let effects: &[Effect] = match function {
+            "home" | "homedir" => return Some("~".to_owned()),
+            _ if listed(JOINS, function) => {
+                let parts: Vec<_> = args.iter().map(|part| part.as_deref().unwrap_or(UNKNOWN)).collect();
+                return Some(parts.join("/")).filter(|path| (1..PATH_MAX).contains(&path.len()));
+            }
+            _ if listed(OPENS, function) && args.iter().skip(1).flatten().any(|mode| is_write_mode(mode)) => {
+                &[Effect::Write]
+            }
+            _ if listed(OPENS, function) || listed(READS, function) => &[Effect::Read],
+            _ if listed(WRITES, function) || (on_files && function == "write") => &[Effect::Write],
+            _ if listed(REMOVES, function) || (on_files && listed("remove delete", function)) => {
+                &[Effect::Remove]
+            }
+            _ if listed(COPIES, function) => &[Effect::Read, Effect::Write],
+            _ if listed(MOVES, function) || (on_files && function == "replace") => {
+                &[Effect::Remove, Effect::Write]
+            }
+            _ => &[],
+        };
+        let named = effects
+            .iter()
+            .zip(args)
+            .filter_map(|(&effect, path)| Some((effect, path.filter(|path| !path.is_empty())?)));
+        self.found.extend(named);
+        None
     }
 }
 
 fn is_write_mode(text: &str) -> bool {
-    listed("w wb wt w+ wb+ a ab a+ x xb r+ rb+ > >>", text)
+    listed("w wb wt w+ wb+ a ab a+ x xb r+ rb+", text)
 }
 
 fn is_name(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+    c.is_alphanumeric() || matches!(c, '_' | '$')
 }
 
-fn names(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c| !is_name(c)).filter(|name| !name.is_empty())
-}
-
-/// The function whose first argument follows this code, with or without brackets. Empty when there is none.
-fn receiver(before: &str) -> &str {
-    let unprefixed = ["(f", "(r", "(b"].iter().find_map(|prefix| before.strip_suffix(prefix));
-    let head = unprefixed.unwrap_or(before.trim_end_matches([' ', '(']));
-    head.rsplit(|c| !is_name(c)).next().unwrap_or_default()
-}
-
-fn literals(code: &str) -> Vec<Literal<'_>> {
-    let (mut found, mut rest): (Vec<Literal>, _) = (Vec::new(), code);
-    let mut searched = 0;
-    while let Some(start) = rest[searched..].find(['"', '\'', '`', '#']).map(|at| searched + at) {
-        let quote = ["\"\"\"", "'''"].into_iter().find(|triple| rest[start..].starts_with(triple));
-        let quote = quote.unwrap_or(&rest[start..=start]);
-        let body = &rest[start + quote.len()..];
-        if quote == "#" {
-            // An apostrophe in a comment opens nothing.
-            searched = start + 1 + body.find('\n').unwrap_or(body.len());
-            continue;
-        }
-        let is_unescaped =
-            |end: &usize| body[..*end].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
-        let Some(end) = body.match_indices(quote).map(|(end, _)| end).find(is_unescaped) else { break };
-        if let Some(last) = found.last_mut() {
-            last.after = &rest[..start];
-        }
-        let after = &body[end + quote.len()..];
-        found.push(Literal { before: &rest[..start], text: &body[..end], after });
-        (rest, searched) = (after, 0);
-    }
-    found
+/// The string that `code` starts with, if it could be a path, and how long it is with its quotes.
+fn literal(code: &str) -> (Option<String>, usize) {
+    let quote = ["\"\"\"", "'''"].into_iter().find(|triple| code.starts_with(triple)).unwrap_or(&code[..1]);
+    let body = &code[quote.len()..];
+    let is_unescaped =
+        |end: &usize| body[..*end].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+    let Some(end) = body.match_indices(quote).map(|(end, _)| end).find(is_unescaped) else {
+        return (None, code.len());
+    };
+    let is_path = |text: &&str| text.len() < PATH_MAX && !text.contains(['\n', '\\']);
+    let with_holes = |text: &str| {
+        let parts: Vec<_> =
+            text.split('/').map(|part| if part.contains('{') { UNKNOWN } else { part }).collect();
+        parts.join("/")
+    };
+    (Some(&body[..end]).filter(is_path).map(with_holes), end + 2 * quote.len())
 }

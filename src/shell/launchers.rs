@@ -222,6 +222,9 @@ impl Walker<'_> {
             let len = rest[at..].windows(2).position(ends).unwrap_or(rest.len() - at - 1);
             let command;
             (command, rest) = rest[at + 1..].split_at(len);
+            // fd puts the file last unless the command says where.
+            let is_placed = call.program == "find" || command.iter().any(|word| word.raw().contains('{'));
+            let command = &[command, &vec!["{}".into(); usize::from(!is_placed)]].concat();
             self.forked(|walker| {
                 walker.scope.dir.take_if(|_| moves);
                 walker.start_with(Launch::FindExec, command, "{}", &found);

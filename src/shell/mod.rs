@@ -5,6 +5,7 @@
 mod builtins;
 mod call;
 mod compound;
+mod disk;
 mod expand;
 mod fields;
 mod file_tables;
@@ -35,7 +36,8 @@ pub use git::Git;
 pub use git_tables::{git_options, is_git_verb};
 pub use launchers::ELEVATORS;
 pub use options::{Args, Options};
-pub use touches::{Effect, UNKNOWN, is_opaque, touches};
+pub use output::NEW_FOLDER;
+pub use touches::{Effect, UNKNOWN, is_opaque, patched_files, touches};
 pub use word::{Word, listed};
 
 pub const MAX_LINE_BYTES: usize = 4 << 20;

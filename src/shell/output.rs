@@ -7,6 +7,8 @@ use super::word::{HOLE, listed};
 use super::{Call, Word};
 
 const SILENT: &str = ": true false cd set unset shift read alias test [ sleep";
+/// Stands for what `mktemp -d` makes. All that matters about it is that nothing is there yet.
+pub const NEW_FOLDER: &str = "/tmp/tmp.XXXXXXXXXX";
 const GIT_FOLDERS: &str = "--git-dir --absolute-git-dir --git-common-dir";
 
 impl Walker<'_> {
@@ -30,6 +32,22 @@ impl Walker<'_> {
             ("cat", []) | ("tee", _) => return call.stdin.clone(),
             ("cat", [file]) => return self.content_of(file),
             ("pwd", []) => format!("{}\n", call.dir.as_ref()?.to_str()?),
+            ("realpath", [path]) | ("readlink", [_, path])
+                if path.glob().is_none() && !path.prefix().starts_with('-') =>
+            {
+                format!("{}\n", call.dir.as_ref()?.join(path.text()?).canonicalize().ok()?.to_str()?)
+            }
+            ("dirname", [path]) if path.glob().is_none() => {
+                format!(
+                    "{}\n",
+                    Path::new(path.text()?).parent()?.to_str().map(|dir| if dir.is_empty() {
+                        "."
+                    } else {
+                        dir
+                    })?
+                )
+            }
+            ("mktemp", [flag]) if flag.is("-d") => format!("{NEW_FOLDER}{}\n", self.line.calls.len()),
             ("which", [program]) | ("command" | "type", [_, program]) => {
                 format!("{HOLE}/{}\n", program.raw())
             }

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk::{all_in, found_under, matching, named, some_files_below};
 use super::file_tables::{Operands, git_effect, usage};
 use super::word::listed;
 use super::{Access, Args, Call, Git, Word, inline_code};
-use crate::files::children;
-use crate::patterns::glob_matches;
 
 /// From least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,9 +20,6 @@ pub enum Effect {
 
 /// Stands in a path for what only running the line would reveal.
 pub const UNKNOWN: &str = "…";
-/// With any of these, `find` takes only some of a folder. `l` is from `-type l`.
-const FIND_FILTERS: &str = "-name -iname -path -ipath -wholename -regex -iregex -empty -size -maxdepth -mtime -mmin \
-    -atime -ctime -newer -user -perm -xtype -lname l";
 
 /// Each path is absolute, and is as typed but for globs, which are matched against the disk.
 /// `calls` are the line's, and `start` is where it starts.
@@ -40,7 +36,7 @@ pub fn touches(call: &Call, calls: &[Call], start: &Path) -> Vec<(Effect, PathBu
     if let Some(git) = call.git() {
         finder.dir = git.dir.clone().unwrap_or_else(lost);
         finder.git(git);
-    } else if !call.is_launcher && !call.program.is_empty() {
+    } else if !call.is_launcher && !call.program.is_empty() && !finder.special(call) {
         finder.program(call);
     }
     finder.found
@@ -62,14 +58,14 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn add(&mut self, effect: Effect, word: &Word) {
-        self.found.extend(self.paths(word).into_iter().map(|path| (effect, path)));
+        self.found.extend(self.paths(word, effect).into_iter().map(|path| (effect, path)));
     }
 
-    fn paths(&self, word: &Word) -> Vec<PathBuf> {
+    fn paths(&self, word: &Word, effect: Effect) -> Vec<PathBuf> {
         let text = word.to_string();
         if text == UNKNOWN {
             let source = self.calls.get(word.sources()).and_then(<[Call]>::first);
-            return source.map(|source| self.listed_by(source)).unwrap_or_default();
+            return source.map(|source| self.listed_by(source, effect)).unwrap_or_default();
         }
         if text.is_empty() || text == "-" || text.starts_with("/dev/") || text.len() >= 4096 {
             return Vec::new();
@@ -78,43 +74,53 @@ impl Finder<'_> {
         matches.filter(|matches| !matches.is_empty()).unwrap_or_else(|| vec![self.dir.join(text)])
     }
 
-    /// The files whose names a call prints.
-    fn listed_by(&self, call: &Call) -> Vec<PathBuf> {
+    /// The files whose names a call prints, for another that has this effect on them.
+    fn listed_by(&self, call: &Call, effect: Effect) -> Vec<PathBuf> {
         let is_typed =
             |word: &&Word| !word.prefix().is_empty() && !word.prefix().starts_with(['-', '(', '!']);
         match &*call.program {
-            "ls" => call.args.iter().filter(is_typed).flat_map(|word| self.paths(word)).collect(),
+            "ls" if call.args.len() == 1 && listed("-A -a -1A -A1", call.args[0].raw()) => {
+                vec![all_in(&self.dir, effect)]
+            }
+            "ls" => call.args.iter().filter(is_typed).flat_map(|word| self.paths(word, effect)).collect(),
             "find" => {
                 let mut roots: Vec<_> =
-                    call.args.iter().take_while(is_typed).flat_map(|word| self.paths(word)).collect();
+                    call.args.iter().take_while(is_typed).flat_map(|word| self.paths(word, effect)).collect();
                 roots.extend(roots.is_empty().then(|| self.dir.clone()));
-                let names: Vec<_> = sought_names(&call.args).collect();
-                let is_filtered = call.args.iter().any(|word| listed(FIND_FILTERS, word.raw()));
-                let found = |root: &PathBuf| match names[..] {
-                    [] if is_filtered => vec![root.join(UNKNOWN).join(UNKNOWN)],
-                    [] => vec![root.join(UNKNOWN)],
-                    _ => names.iter().flat_map(|name| named(root, name)).collect(),
-                };
-                roots.iter().flat_map(found).collect()
+                roots.iter().flat_map(|root| found_under(root, &call.args, effect)).collect()
             }
             _ => Vec::new(),
         }
     }
 
-    fn program(&mut self, call: &Call) {
-        if call.program == "find" && call.args.iter().any(|word| word.is("-delete")) {
-            return self.found.extend(self.listed_by(call).into_iter().map(|path| (Effect::Remove, path)));
-        } else if call.program == "find" {
-            return;
-        } else if call.program == "dd" {
-            for (key, effect) in [("if=", Effect::Read), ("of=", Effect::Write)] {
-                call.args
-                    .iter()
-                    .filter_map(|word| word.strip_prefix(key))
-                    .for_each(|file| self.add(effect, &file));
+    /// Programs whose arguments no table describes.
+    fn special(&mut self, call: &Call) -> bool {
+        match &*call.program {
+            "find" if call.args.iter().any(|word| word.is("-delete")) => {
+                self.found.extend(
+                    self.listed_by(call, Effect::Remove).into_iter().map(|path| (Effect::Remove, path)),
+                );
             }
-            return;
+            "find" => {}
+            "dd" => {
+                for (key, effect) in [("if=", Effect::Read), ("of=", Effect::Write)] {
+                    call.args
+                        .iter()
+                        .filter_map(|word| word.strip_prefix(key))
+                        .for_each(|file| self.add(effect, &file));
+                }
+            }
+            "apply_patch" | "applypatch" => {
+                for patch in call.args.iter().chain(&call.stdin) {
+                    patched_files(patch.raw()).for_each(|file| self.add(Effect::Write, &file.into()));
+                }
+            }
+            _ => return false,
         }
+        true
+    }
+
+    fn program(&mut self, call: &Call) {
         let (options, operands) = usage(&call.program);
         let args = options.read(&call.args);
         if args.any_set(&["help", "dry-run", "@list"]) {
@@ -128,8 +134,12 @@ impl Finder<'_> {
         let edits = |effect: Effect| if args.is_set("@in-place") { Effect::Write } else { effect };
         match operands {
             Operands::Names => {}
-            Operands::All(Effect::Remove) if call.program == "rm" && !args.is_set("recursive") => {
-                let paths: Vec<_> = words.iter().flat_map(|word| self.paths(word)).collect();
+            Operands::All(Effect::Remove)
+                if call.program == "rm"
+                    && !args.is_set("recursive")
+                    && words.iter().all(|word| word.is_known()) =>
+            {
+                let paths: Vec<_> = words.iter().flat_map(|word| self.paths(word, Effect::Remove)).collect();
                 let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|file| file.is_dir());
                 self.found.extend(
                     paths.into_iter().filter(|path| !is_folder(path)).map(|path| (Effect::Remove, path)),
@@ -137,7 +147,11 @@ impl Finder<'_> {
             }
             Operands::All(effect) => words.iter().for_each(|word| self.add(edits(effect), word)),
             Operands::AfterPattern(effect) => {
-                let skipped = usize::from(!args.is_set("@pattern")) + args.values("@second").count();
+                let has_verb = call.program == "yq"
+                    && words.first().is_some_and(|verb| listed("e eval ea eval-all", verb.raw()));
+                let skipped = usize::from(!args.is_set("@pattern"))
+                    + args.values("@second").count()
+                    + usize::from(has_verb);
                 words.iter().skip(skipped).for_each(|word| self.add(edits(effect), word));
             }
             Operands::Filter => {
@@ -177,7 +191,7 @@ impl Finder<'_> {
     fn code(&mut self, code: &Word) {
         let home = || crate::dirs::home().unwrap_or_default();
         for (effect, name) in inline_code::files_in(&code.to_string()) {
-            let path = name.strip_prefix("~/").map_or_else(|| self.dir.join(name), |rest| home().join(rest));
+            let path = name.strip_prefix("~/").map_or_else(|| self.dir.join(&name), |rest| home().join(rest));
             self.found.push((effect, path));
         }
     }
@@ -188,22 +202,33 @@ impl Finder<'_> {
             (None, [sources @ .., target]) if !sources.is_empty() => (target, sources),
             (None, _) => return,
         };
-        let sources: Vec<_> = sources.iter().flat_map(|word| self.paths(word)).collect();
-        for place in self.paths(target) {
+        let sources: Vec<_> = sources.iter().flat_map(|word| self.paths(word, effect)).collect();
+        let is_filtered = args.any_set(&["exclude", "exclude-from", "include", "filter", "files-from"]);
+        for place in self.paths(target, Effect::Write) {
             let is_folder = args.is_set("@into")
                 || target.suffix().ends_with('/')
                 || (place.is_dir() && !args.is_set("T"));
-            if is_folder {
+            for source in &sources {
                 // `cp -r dir/. there` and `rsync dir/ there` copy what is inside.
-                let name =
-                    |source: &PathBuf| match source.to_string_lossy().trim_end_matches('.').ends_with('/') {
-                        true => place.join(UNKNOWN),
-                        false => place.join(source.file_name().unwrap_or_default()),
-                    };
-                self.found.extend(sources.iter().map(|source| (Effect::Write, name(source))));
-            } else {
-                self.found.push((Effect::Write, place));
+                let is_contents = source.to_string_lossy().trim_end_matches('.').ends_with('/');
+                let copy = if is_folder && !is_contents {
+                    place.join(source.file_name().unwrap_or_default())
+                } else {
+                    place.clone()
+                };
+                // A folder that is there already may hold guarded files further down.
+                let below = if !is_filtered && copy.is_dir() { some_files_below(source) } else { Vec::new() };
+                self.found.extend(
+                    below
+                        .iter()
+                        .filter_map(|file| Some((Effect::Write, copy.join(file.strip_prefix(source).ok()?)))),
+                );
+                let effect =
+                    if args.is_set("delete") && !is_filtered { Effect::Remove } else { Effect::Write };
+                self.found
+                    .push((effect, if is_folder && is_contents { all_in(&copy, effect) } else { copy }));
             }
+            self.found.extend((sources.is_empty() && !is_folder).then_some((Effect::Write, place)));
         }
         self.found.extend(sources.into_iter().map(|source| (effect, source)));
     }
@@ -248,39 +273,8 @@ impl Finder<'_> {
     }
 }
 
-/// The names that a `find` selects, rather than passes over.
-fn sought_names(args: &[Word]) -> impl Iterator<Item = &Word> {
-    let last_prune =
-        args.windows(2).rposition(|pair| pair[0].is("-prune") && listed("-o -or", pair[1].raw()));
-    (last_prune.unwrap_or(0)..args.len()).filter_map(move |at| {
-        let is_negated = at > 0 && listed("! -not", args[at - 1].raw());
-        args.get(at + 1).filter(|_| listed("-name -iname", args[at].raw()) && !is_negated)
-    })
-}
-
-/// What a search under `root` for this name or glob may find.
-fn named(root: &Path, name: &Word) -> impl Iterator<Item = PathBuf> + use<> {
-    let name = name.to_string();
-    let name = name.trim_start_matches("**/");
-    matching(root, name).into_iter().chain([root.join(UNKNOWN).join(name)])
-}
-
-/// What the shell would match: `**` is only `*`, and a leading dot must be spelled.
-fn matching(dir: &Path, pattern: &str) -> Vec<PathBuf> {
-    let mut found = vec![if pattern.starts_with('/') { PathBuf::from("/") } else { dir.to_owned() }];
-    for part in pattern.split('/').filter(|part| !part.is_empty()) {
-        let fits = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            (part.starts_with('.') || !name.starts_with(b".")) && glob_matches(part, name)
-        };
-        found = match part.contains(['*', '?', '[', '\\']) {
-            true => found.iter().flat_map(|folder| children(folder)).filter(fits).collect(),
-            false => found
-                .iter()
-                .map(|folder| folder.join(part))
-                .filter(|path| path.symlink_metadata().is_ok())
-                .collect(),
-        };
-    }
-    found
+/// The files that a patch in OpenAI's `apply_patch` format adds, changes, moves or deletes.
+pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)))
 }

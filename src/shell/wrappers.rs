@@ -74,6 +74,7 @@ pub(super) fn by_program(program: &str) -> Option<Wrapper> {
         "strace" | "ltrace" => with("o,output= e= p= s= u= E= P="),
         "xvfb-run" => with("n,server-num= s,server-args= f,auth-file= e,error-file= w,wait="),
         "sshpass" => with("p= f= d= P="),
+        "uvx" => with("from= with= p,python="),
         "npx" | "bunx" => with("p,package= c,call,command="),
         "rtk" | "setsid" | "unbuffer" | "chronic" | "busybox" | "fakeroot" | "proxychains"
         | "proxychains4" | "torsocks" | "cross-env" | "xcrun" | "arch" | "unshare" | "entr" => with(""),
@@ -84,7 +85,7 @@ pub(super) fn by_program(program: &str) -> Option<Wrapper> {
 fn by_subcommand(program: &str, subcommand: &str) -> Option<Wrapper> {
     Some(match (program, subcommand) {
         ("rtk", "proxy" | "err" | "test" | "summary")
-        | ("poetry" | "pipenv" | "pdm" | "pixi" | "op" | "doppler", "run")
+        | ("pipx" | "poetry" | "pipenv" | "pdm" | "pixi" | "op" | "doppler", "run")
         | ("bundle" | "pnpm" | "yarn" | "npm" | "asdf" | "guard-dispatch", "exec") => with(""),
         ("uv", "run") => with("with= p,python= project= directory,chdir= extra= group= package= env-file="),
         ("conda" | "mamba" | "micromamba", "run") => with("n,name= p,prefix= cwd,chdir="),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
-use crate::text::redacted;
+use crate::secrets::redacted;
 
 const LOG: Ledger = Ledger("log");
 const MOST_DETAIL_CHARS: usize = 400;

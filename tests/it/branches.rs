@@ -144,7 +144,7 @@ fn a_rescued_tip_lapses_after_thirty_days() {
 fn a_remote_branch_is_judged_like_a_local_one() {
     let sandbox = with_wip();
     sandbox.sh("git push -q origin wip wip:spare; git push -q origin :spare").passes();
-    sandbox.at_terminal("git branch -D wip", &["y\n"]).says("A pushed copy is at origin/wip");
+    sandbox.at_terminal("git branch -D wip", &["y\n"]).says("only on origin/wip");
     sandbox.sh("git push -q origin --delete wip").is_stopped_by("branch-delete").says("wip on origin");
     sandbox
         .sh("git merge -q --squash origin/wip; git commit -qm squash; git push -q origin --delete wip")
@@ -158,7 +158,14 @@ fn protected_branches_take_only_fast_forwards() {
     let refusal =
         sandbox.sh("git push -qf origin main").is_stopped_by("protected-branch").says("drop 1 commit");
     sandbox.sh("git push -q origin :main").is_stopped_by("protected-branch");
+    // A pull would undo the amend, so the remedy publishes it beside the branch.
     sandbox.follow_remedy(&refusal);
+    assert_eq!(sandbox.ok("git log -1 --format=%s origin/main-$(git rev-parse --short=8 main)"), "reworded");
+    sandbox.ok("git reset -q --hard origin/main; git clone -q ../remotes/acme/app.git ../theirs; git -C ../theirs commit -qm theirs --allow-empty
+        git -C ../theirs push -q; git commit -qm ours --allow-empty");
+    sandbox.follow_remedy(
+        &sandbox.sh("git push -qf origin main").is_stopped_by("protected-branch").says("git pull --rebase"),
+    );
     sandbox.sh("git push -q origin main; git push -qf origin main:release/1").passes();
     sandbox.configure("protected = ['release/*']");
     sandbox.sh("git push -qf origin wip:release/1").is_stopped_by("protected-branch");
@@ -185,4 +192,14 @@ fn protected_commit_and_push_fire_once_switched_on() {
     sandbox.approve(&sandbox.sh(&format!("{AS_AGENT} git push -q origin wip")).is_stopped_by("push"));
     sandbox.sh(&format!("{AS_AGENT} git push -q origin wip")).passes();
     sandbox.sh(&format!("{AS_AGENT} git push -q origin wip:other")).is_stopped_by("push");
+}
+
+#[test]
+fn a_yes_to_one_rewrite_covers_no_other() {
+    let sandbox = Sandbox::guarded();
+    sandbox.ok("for n in 1 2; do git commit -qm $n --allow-empty; done; git push -q; git commit -qm again --amend --allow-empty");
+    sandbox.approve(&sandbox.sh("git push -qf").is_stopped_by("protected-branch"));
+    sandbox.sh("git push -q origin :main").is_stopped_by("protected-branch");
+    sandbox.sh("git push -qf origin main~2:main").is_stopped_by("protected-branch");
+    sandbox.sh("git push -qf").passes();
 }

@@ -55,11 +55,20 @@ fn long_lines_are_judged_and_limits_are_named() {
 #[test]
 fn messages_hold_no_credentials_or_control_characters() {
     let sandbox = fixture(None);
-    for line in
-        ["git push -f https://me:hunter2@host/a $'\\e[2J'", "sh -c 'git fetch https://me:hunter2@host/a'"]
-    {
+    for line in [
+        "git push -f https://me:hunter2@host/a $'\\e[2J'",
+        "echo hunter2 > .git/config",
+        "sh -c 'git fetch https://me:hunter2@host/a'",
+    ] {
         sandbox.run(&["check", "--json", line], "").says("deny").lacks("hunter2").lacks("\\u001b");
     }
+}
+
+#[test]
+fn a_command_quoted_in_a_message_is_not_offered_as_the_remedy() {
+    let answer = answer(&fixture(None), "gh pr comment 1 --body \"Then run `git push origin main`\"");
+    assert_eq!(answer["findings"][0]["remedy"], "guard-dispatch rules hidden-git");
+    assert!(answer["findings"][0]["message"].as_str().unwrap().contains("single quotes"));
 }
 
 #[test]

@@ -131,3 +131,17 @@ fn editing_identities_keeps_the_users_file_as_they_wrote_it() {
     );
     assert_eq!(sandbox.sh("guard-dispatch identity add a@b.example host/a").says("not one email").code, 2);
 }
+
+#[test]
+fn commits_pulled_by_url_are_not_taken_for_the_users() {
+    let sandbox = with_two_identities();
+    sandbox.ok("git clone -q . ../theirs; git -C ../theirs -c user.name=Other -c user.email=other@else.example commit -qm theirs --allow-empty");
+    sandbox.sh("git pull -q ../theirs main; git push -q origin HEAD:refs/heads/synced").passes();
+    // Once another fetch has come between, nothing says where they came from.
+    sandbox.ok("git -C ../theirs -c user.name=Other -c user.email=other@else.example commit -qm more --allow-empty; git pull -q ../theirs main; git fetch -q");
+    sandbox.sh("git push -q").is_stopped_by("identity").says("Others made these").lacks("repair");
+    sandbox.ok("GUARD_DISPATCH=off git -c user.name=Box -c user.email=root@box.example commit -qm mine --allow-empty");
+    sandbox.sh("guard-dispatch repair").succeeds().says("Rewrote 1 commit").says("Left 1 commit");
+    assert_eq!(sandbox.ok("git rev-parse HEAD~"), sandbox.ok("git -C ../theirs rev-parse HEAD"));
+    sandbox.sh("git remote add theirs ../theirs; git fetch -q theirs; git push -q").passes();
+}

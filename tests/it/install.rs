@@ -208,3 +208,13 @@ fn a_repo_shared_with_a_group_is_not_pinned_and_sends_each_user_to_their_own_hom
     sandbox.is_guarded_in(".");
     sandbox.sh(&format!("mkdir ../new; cp ~/.gitconfig ../new/; HOME=$PWD/../new; {UNGUARDED}")).passes();
 }
+
+#[test]
+fn a_repo_named_by_git_dir_can_be_guarded() {
+    let sandbox = Sandbox::empty();
+    let dotfiles = "cd; export GIT_DIR=~/.dotfiles GIT_WORK_TREE=~";
+    sandbox.ok(&format!("git init -q --bare ~/.dotfiles; {dotfiles}; guard-dispatch install --mode managed"));
+    sandbox
+        .sh(&format!("{dotfiles}; touch .netrc; git add .netrc; git commit -m x"))
+        .is_stopped_by("new-file");
+}

@@ -171,3 +171,13 @@ fn allowed_paths_pass_and_a_first_commit_is_judged() {
     sandbox.ok("git init -q ../fresh; cd ../fresh; guard-dispatch install; echo x > .env; git add .");
     sandbox.sh(&format!("cd ../fresh; {COMMIT}")).is_stopped_by("new-file");
 }
+
+#[test]
+fn the_remedy_of_a_warning_takes_the_file_out_of_the_commit_that_went_ahead() {
+    let sandbox = Sandbox::with_repo();
+    let warned = sandbox
+        .sh("guard-dispatch install --mode advisory; touch b.env b.txt; git add .; git commit -qm b")
+        .succeeds();
+    sandbox.follow_remedy(&warned);
+    assert_eq!(sandbox.ok("git show --name-only --format=; ls b.env"), "b.txt\nb.env");
+}

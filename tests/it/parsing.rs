@@ -5,7 +5,8 @@ use std::path::Path;
 use bstr::ByteSlice;
 use guard_dispatch::policy::{Address, ConfigFile, Identity, Policy};
 use guard_dispatch::rules::{self, trailers};
-use guard_dispatch::text;
+use guard_dispatch::shell::{self, Effect};
+use guard_dispatch::{secrets, text};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -38,6 +39,26 @@ fn parse(bytes: &[u8]) -> ConfigFile {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_secret_never_survives_redaction_whatever_surrounds_it(
+        before in "[a-zé'\" :=\n-]{0,20}", after in "[a-zé'\" :=\n-]{0,20}", form in 0..4usize,
+    ) {
+        let secret = ["https://me:HUSH@host/a", "API_TOKEN=HUSH", "--password HUSH", "ghp_HUSH"][form];
+        let shown = secrets::redacted(&format!("{before}\n{secret} {after}"));
+        prop_assert!(!shown.contains("HUSH"), "{}", shown);
+    }
+
+    #[test]
+    fn inline_code_is_read_up_to_any_noise_and_only_a_write_counts_as_one(
+        noise in r#"[a-zé(){}\[\].,=+/#'"` \\\n;]{0,60}"#, name in "[a-z]{1,8}", mode in "[rwa]",
+    ) {
+        let code = format!("p = '{name}' + '.TXT'\nopen(p, '{mode}')\n{noise}");
+        let root = Path::new("/");
+        let line = shell::Line::from_argv(&["python3", "-c", &code], shell::Start::new(root, None));
+        let effect = if mode == "r" { Effect::Read } else { Effect::Write };
+        prop_assert_eq!(&shell::touches(&line.calls[0], &line.calls, root)[0], &(effect, root.join(name + ".TXT")));
+    }
 
     #[test]
     fn every_spelling_of_a_key_covers_every_spelling_of_its_remotes_and_no_neighbour(

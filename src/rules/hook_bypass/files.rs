@@ -27,11 +27,13 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
     let everywhere = LazyCell::new(|| users_files(touches.origin.project, context.place));
     let mut by_repo: HashMap<PathBuf, Guarded> = HashMap::new();
     touches.check(|touch| {
-        if !touch.changes() || touches.call_of(touch).is_some_and(|call| is_harmless(call, touch)) {
+        if !touch.changes() || touches.is_in_new_repo(touch) || touches.call_of(touch).is_some_and(|call| is_harmless(call, touch)) {
             return None;
         }
         let kind = touch.names().find_map(by_name).or_else(|| among(&everywhere, touch)).or_else(|| {
             let repo = touch.repo(touches.origin).or_else(|| touches.origin.locate(context.place))?;
+            // Removing a whole repository skips no hook.
+            let repo = Some(repo).filter(|repo| !repo.top().starts_with(touch.real()))?;
             let kind = among(by_repo.entry(repo.git_dir.clone()).or_insert_with(|| repos_files(&repo)), touch)?;
             (kind != Kind::Hook || !is_open_to_review(&repo, touch.real())).then_some(kind)
         });
@@ -47,10 +49,8 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
 
 fn among(guarded: &Guarded, touch: &Touch) -> Option<Kind> {
     touch.names().find_map(|path| {
-        // `find -delete` in a folder reaches what the folder holds.
-        let folder = if path.ends_with(UNKNOWN) { path.parent()? } else { path };
         let is_reached = |file: &Path| {
-            lies_in(path, file) || (touch.effect == Effect::Remove && lies_in(file, folder) && file.exists())
+            lies_in(path, file) || (touch.effect == Effect::Remove && lies_in(file, path) && file.exists())
         };
         guarded.iter().find(|(file, _)| is_reached(file)).map(|&(_, kind)| kind)
     })

@@ -1,0 +1,162 @@
+//! Credentials, kept out of messages and the log.
+
+const HIDDEN: &str = "***";
+
+const SECRET_ENDINGS: &[&str] = &[
+    "token",
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "apikey",
+    "authkey",
+    "_key",
+    "_pass",
+    "_pwd",
+    "_auth",
+    "credential",
+    "credentials",
+    "cookie",
+];
+const TOKEN_PREFIXES: &[&str] = &[
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "sk-ant-",
+    "sk-proj-",
+    "sk_live_",
+    "sk_test_",
+    "rk_live_",
+    "xoxb-",
+    "xoxp-",
+    "tskey-",
+    "pypi-Ag",
+    "AKIA",
+    "AIza",
+    "eyJ",
+];
+/// After one of these words, these options take a secret.
+const SECRET_OPTIONS: &[(&[&str], &[&str])] = &[
+    (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mongo", "mongosh", "sshpass", "login"], &["-p"]),
+    (&["redis-cli"], &["-a"]),
+    (&["curl"], &["-u", "--user", "-U", "--proxy-user", "-b", "--oauth2-bearer"]),
+    (&["secret"], &["-b", "--body", "--from-literal"]),
+];
+
+/// The text without credentials: in URLs, headers, `NAME=value` and options, and well-known tokens anywhere.
+pub fn redacted(text: &str) -> String {
+    let is_break = |c: char| c.is_whitespace() || "'\"`&?".contains(c);
+    let mut out = String::with_capacity(text.len());
+    let (mut rest, mut previous, mut options) = (text, "", &[][..]);
+    while let Some(first) = rest.chars().next() {
+        let mut word = &rest[..rest.find(is_break).unwrap_or(rest.len())];
+        if word.is_empty() {
+            word = &rest[..first.len_utf8()];
+            out.push(first);
+            if matches!(first, '\n' | '`') {
+                (previous, options) = ("", &[]);
+            }
+        } else if matches!(word, "Bearer" | "bearer" | "Basic" | "token") && previous.ends_with(':') {
+            out.push_str(word);
+            previous = "Bearer";
+        } else if announces_secret(previous) || options.contains(&previous.trim_end_matches('=')) {
+            // A quoted secret runs to its closing quote.
+            let quote = out.chars().next_back().filter(|c| "'\"".contains(*c));
+            word = quote.and_then(|quote| rest.split_once(quote)).map_or(word, |(secret, _)| secret);
+            out.push_str(HIDDEN);
+            previous = "";
+        } else {
+            out.push_str(&without_secret(word, options).unwrap_or(word.to_owned()));
+            options = SECRET_OPTIONS
+                .iter()
+                .find(|(programs, _)| programs.contains(&word))
+                .map_or(options, |found| found.1);
+            previous = word;
+        }
+        rest = &rest[word.len()..];
+    }
+    out
+}
+
+/// Whether [`redacted`] has taken something out of this text.
+pub fn has_gaps(text: &str) -> bool {
+    text.contains(HIDDEN)
+}
+
+fn without_secret(word: &str, options: &[&str]) -> Option<String> {
+    let assigned = word.split_once('=').filter(|(_, value)| !value.is_empty());
+    let attached = |option: &&&str| option.len() == 2 && word.len() > 2 && word.starts_with(**option);
+    if is_token(word) {
+        Some(HIDDEN.to_owned())
+    } else if let Some((name, value)) = assigned
+        && (names_secret(name) || is_token(value) || options.contains(&name))
+    {
+        Some(format!("{name}={HIDDEN}"))
+    } else if let Some(option) = options.iter().find(attached) {
+        Some(format!("{option}{HIDDEN}"))
+    } else {
+        let (scheme, rest) = word.split_once("://")?;
+        let at = rest.split('/').next()?.rfind('@').filter(|&at| &rest[..at] != "git")?;
+        Some(format!("{scheme}://{HIDDEN}{}", &rest[at..]))
+    }
+}
+
+fn names_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace('-', "_");
+    SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether the next word is a secret.
+fn announces_secret(word: &str) -> bool {
+    // A header has a hyphen, which tells it from prose such as "fix the token: ...".
+    let header = word.strip_suffix(':').filter(|name| name.contains('-'));
+    let name = word.strip_suffix('=').or(word.strip_prefix("--")).or(header);
+    word == "Bearer"
+        || ["Authorization:", "Cookie:"].iter().any(|header| word.eq_ignore_ascii_case(header))
+        || name.is_some_and(|name| !name.contains('=') && names_secret(name))
+}
+
+fn is_token(word: &str) -> bool {
+    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::redacted;
+
+    #[test]
+    fn credentials_are_hidden() {
+        for (text, expected) in [
+            ("push https://me:p@ss@host/a@b", "push https://***@host/a@b"),
+            ("GH_TOKEN=abc gh pr merge", "GH_TOKEN=*** gh pr merge"),
+            ("DB_PASSWORD='abc' x", "DB_PASSWORD='***' x"),
+            ("x --password 'a b' y", "x --password '***' y"),
+            ("x --token=abc y", "x --token=*** y"),
+            ("up --authkey=abc", "up --authkey=***"),
+            ("'Authorization: Bearer abc'", "'Authorization: Bearer ***'"),
+            ("'Authorization: token abc' x", "'Authorization: token ***' x"),
+            ("-H 'X-Api-Key: abc'", "-H 'X-Api-Key: ***'"),
+            ("https://host/a?private_token=abc&b=1", "https://host/a?private_token=***&b=1"),
+            ("echo ghp_abc STRIPE=sk_live_abc", "echo *** STRIPE=***"),
+            ("curl -u me:abc https://host", "curl -u *** https://host"),
+            ("mysql -u root -pabc", "mysql -u root -p***"),
+            ("docker login -u me -p abc", "docker login -u me -p ***"),
+            ("gh secret set NAME --body abc", "gh secret set NAME --body ***"),
+        ] {
+            assert_eq!(redacted(text), expected);
+        }
+        for text in [
+            "ssh://git@host/a",
+            "the secret is in tokens.rs",
+            "mkdir -p a",
+            "`gh auth login` then git add -p x",
+            "Basic auth",
+        ] {
+            assert_eq!(redacted(text), text);
+        }
+    }
+}
