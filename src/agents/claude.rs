@@ -43,7 +43,9 @@ pub fn write(payload: &Payload, reply: Reply) -> String {
     let mut specific = json!({});
     match reply.gate {
         Gate::Open => {}
-        Gate::Deny(reason) => specific = json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+        Gate::Deny(reason) => {
+            specific = json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
+        }
         Gate::Ask { reason, command } => {
             specific = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
             if let Some(command) = command {

@@ -7,7 +7,8 @@ use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Site, Wiring, entries, setting};
 use crate::text::shown_path;
 
-const TRUST: &str = "Codex skips a hook until you trust it: start codex, run /hooks, and trust the guard-dispatch hooks.";
+const TRUST: &str =
+    "Codex skips a hook until you trust it: start codex, run /hooks, and trust the guard-dispatch hooks.";
 
 pub static CLIENT: Client = Client {
     agent: Agent::Codex,
@@ -48,10 +49,13 @@ fn switched_off(site: &Site) -> Option<String> {
     let position = |(group, entry)| Some((group, site.wiring.handler_in(entry)?.0));
     let (group, handler) = entries(&settings, "PreToolUse").enumerate().find_map(position)?;
     let (position, ours) = (format!(":pre_tool_use:{group}:{handler}"), site.file.canonicalize().ok());
-    let is_ours = |key: &str| key.strip_suffix(&position).is_some_and(|file| std::fs::canonicalize(file).ok() == ours);
+    let is_ours =
+        |key: &str| key.strip_suffix(&position).is_some_and(|file| std::fs::canonicalize(file).ok() == ours);
     let mut states = config["hooks"]["state"].as_object().into_iter().flatten();
     match states.find_map(|(key, state)| is_ours(key).then_some(state)) {
-        Some(state) if state["enabled"] == false => Some("the hook is disabled: enable it in Codex's /hooks".into()),
+        Some(state) if state["enabled"] == false => {
+            Some("the hook is disabled: enable it in Codex's /hooks".into())
+        }
         Some(state) if state["trusted_hash"].is_string() => None,
         _ => Some(TRUST.into()),
     }

@@ -43,7 +43,8 @@ fn read(payload: &Payload) -> Event<'_> {
 
 /// Copilot ignores `systemMessage`, but shows the user a progress line that comes before the reply.
 fn write(payload: &Payload, mut reply: Reply) -> String {
-    let progress = reply.for_user.take().map(|message| json_line(json!({"type": "progress", "message": message})));
+    let progress =
+        reply.for_user.take().map(|message| json_line(json!({"type": "progress", "message": message})));
     let answer = match read(payload) {
         Event::SessionStart => json_line(json!({"additionalContext": reply.for_model})),
         _ => claude::write(payload, reply),
@@ -53,8 +54,10 @@ fn write(payload: &Payload, mut reply: Reply) -> String {
 
 fn switched_off(site: &Site) -> Option<String> {
     let folders = [".github/copilot", ".claude"].map(|folder| site.project.join(folder));
-    let mut files: Vec<_> =
-        folders.iter().flat_map(|folder| ["settings.local.json", "settings.json"].map(|name| folder.join(name))).collect();
+    let mut files: Vec<_> = folders
+        .iter()
+        .flat_map(|folder| ["settings.local.json", "settings.json"].map(|name| folder.join(name)))
+        .collect();
     files.push(site.file.parent()?.with_file_name("settings.json"));
     claude::all_hooks_disabled(&files)
 }

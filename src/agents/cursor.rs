@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{Client, Prompt};
 use super::payload::{Event, Payload, Tool};
 use super::reply::{Reply, json_line};
+use super::{Client, Prompt};
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Dialect, Wiring};
 
@@ -28,13 +28,17 @@ pub static CLIENT: Client = Client {
 
 fn read(payload: &Payload) -> Event<'_> {
     match (payload.hook_event_name.as_deref(), &payload.command) {
-        (Some("beforeShellExecution") | None, Some(line)) => Event::BeforeTool(Tool::Shell { line, folder: None }),
+        (Some("beforeShellExecution") | None, Some(line)) => {
+            Event::BeforeTool(Tool::Shell { line, folder: None })
+        }
         // What it sends to a hook that it found in Claude Code's settings.
-        (Some("preToolUse" | "PreToolUse") | None, _) => match payload.tool_name.as_deref().unwrap_or("Shell") {
-            "Shell" | "Bash" => payload.shell(&[]),
-            "Write" | "Edit" | "Delete" => payload.writes(&["file_path", "path"]),
-            _ => Event::Unguarded,
-        },
+        (Some("preToolUse" | "PreToolUse") | None, _) => {
+            match payload.tool_name.as_deref().unwrap_or("Shell") {
+                "Shell" | "Bash" => payload.shell(&[]),
+                "Write" | "Edit" | "Delete" => payload.writes(&["file_path", "path"]),
+                _ => Event::Unguarded,
+            }
+        }
         _ => Event::Unguarded,
     }
 }

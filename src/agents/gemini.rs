@@ -58,18 +58,24 @@ fn write(payload: &Payload, mut reply: Reply) -> String {
     if let Some(context) = reply.for_model.take_if(|_| matches!(read(payload), Event::BeforeTool(_))) {
         held::keep(payload.session(), &context);
     }
-    let specific = reply.for_model.map(|text| json!({"hookEventName": payload.hook_event_name, "additionalContext": text}));
+    let specific = reply
+        .for_model
+        .map(|text| json!({"hookEventName": payload.hook_event_name, "additionalContext": text}));
     json_line(json!({"hookSpecificOutput": specific, "systemMessage": reply.for_user}))
 }
 
 fn switched_off(site: &Site) -> Option<String> {
     let files = [site.project.join(".gemini/settings.json"), site.file.into()];
-    if let Some((_, file)) = setting(&files, "/hooksConfig/enabled").filter(|(enabled, _)| *enabled == false) {
+    if let Some((_, file)) = setting(&files, "/hooksConfig/enabled").filter(|(enabled, _)| *enabled == false)
+    {
         return Some(format!("{file} sets hooksConfig.enabled to false"));
     }
     // The lists of all files are joined.
     files.into_iter().find_map(|file| {
         let (names, file) = setting(&[file], "/hooksConfig/disabled")?;
-        names.as_array()?.contains(&NAME.into()).then(|| format!("{file} lists {NAME} in hooksConfig.disabled"))
+        names
+            .as_array()?
+            .contains(&NAME.into())
+            .then(|| format!("{file} lists {NAME} in hooksConfig.disabled"))
     })
 }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{Client, Prompt};
 use super::payload::{Event, Payload};
 use super::reply::{Reply, json_line};
+use super::{Client, Prompt};
 use crate::dirs::named_or;
 use crate::policy::Agent;
 use crate::setup::agents::{Definition, Wiring};
@@ -13,7 +13,9 @@ pub static CLIENT: Client = Client {
     agent: Agent::OpenCode,
     wiring: Wiring {
         name: "opencode",
-        file: |home| named_or("XDG_CONFIG_HOME", home.join(".config")).join("opencode/plugins/guard-dispatch.js"),
+        file: |home| {
+            named_or("XDG_CONFIG_HOME", home.join(".config")).join("opencode/plugins/guard-dispatch.js")
+        },
         definition: Definition::Script(include_str!("../../shims/opencode.js")),
         next_step: "Restart any OpenCode session that is open.",
         switched_off: |_| None,

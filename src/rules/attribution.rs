@@ -15,16 +15,28 @@ pub const RULE: Rule = Rule {
     details: "`guard-dispatch attribution exclude` refuses agents' trailers and footers, at commit and again at \
               push. `include` gives an agent's commit exactly one pinned trailer and leaves a person's alone. \
               `default` leaves messages as they are.",
-    stops: &["Co-Authored-By: Claude <noreply@anthropic.com>", "Generated with [Claude Code](...)", "Made-with: Cursor"],
-    passes: &["A co-author who is called Claude", "A sentence that mentions a tool", "Commits already on a remote"],
+    stops: &[
+        "Co-Authored-By: Claude <noreply@anthropic.com>",
+        "Generated with [Claude Code](...)",
+        "Made-with: Cursor",
+    ],
+    passes: &[
+        "A co-author who is called Claude",
+        "A sentence that mentions a tool",
+        "Commits already on a remote",
+    ],
     check,
 };
 
 fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     Ok(Vec::from_iter(match (context.policy.attribution(), event) {
-        (Some(Attribution::Exclude), Event::Commit(commit)) => credited(commit, RULE.level(context.policy, context.actor)),
+        (Some(Attribution::Exclude), Event::Commit(commit)) => {
+            credited(commit, RULE.level(context.policy, context.actor))
+        }
         (Some(Attribution::Exclude), Event::Push(push)) => credited_outgoing(push)?,
-        (Some(Attribution::Exclude), Event::History(history)) => credited_among(std::slice::from_ref(history.commit), ""),
+        (Some(Attribution::Exclude), Event::History(history)) => {
+            credited_among(std::slice::from_ref(history.commit), "")
+        }
         (Some(Attribution::Include), Event::Commit(commit)) => uncredited(commit, context.actor),
         _ => None,
     }))
@@ -39,7 +51,8 @@ fn credited(commit: &Commit, level: Level) -> Option<Finding> {
         "This repo keeps AI credits out of its history. Commit again without:{}",
         listed(lines.iter().map(excerpt))
     );
-    let subject = commit.message.as_ref()?.lines().find(|line| !credits_agent(line) && !line.trim_ascii().is_empty());
+    let subject =
+        commit.message.as_ref()?.lines().find(|line| !credits_agent(line) && !line.trim_ascii().is_empty());
     let rest = super::trailers::without_lines(commit.message.as_ref()?, credits_agent);
     let remedy = match subject {
         // A warning lets the commit through.
@@ -56,20 +69,27 @@ fn credited_outgoing(push: &Push) -> Result<Option<Finding>> {
 }
 
 fn credited_among(commits: &[repo::Commit], remedy: &str) -> Option<Finding> {
-    let credited: Vec<_> =
-        commits.iter().filter_map(|commit| Some((commit, commit.message.lines().find(|line| credits_agent(line))?))).collect();
+    let credited: Vec<_> = commits
+        .iter()
+        .filter_map(|commit| Some((commit, commit.message.lines().find(|line| credits_agent(line))?)))
+        .collect();
     let message = format!(
         "This repo keeps AI credits out of its history, and found one in {}:{}",
         counted(credited.len(), "commit"),
         listed(credited.iter().map(|(commit, line)| format!("{}: {}", commit.one_line(), excerpt(line))))
     );
-    (!credited.is_empty()).then(|| Finding::new(message, remedy).about(credited.iter().map(|(commit, _)| commit.id.to_string())))
+    (!credited.is_empty()).then(|| {
+        Finding::new(message, remedy).about(credited.iter().map(|(commit, _)| commit.id.to_string()))
+    })
 }
 
 /// Where hooks run, they add the trailer themselves.
 fn uncredited(commit: &Commit, actor: Actor) -> Option<Finding> {
     let Actor::Agent(agent) = actor else { return None };
-    let message = commit.message.as_ref().filter(|message| !commit.is_hooked && !message.contains_str(agent.trailer()))?;
+    let message = commit
+        .message
+        .as_ref()
+        .filter(|message| !commit.is_hooked && !message.contains_str(agent.trailer()))?;
     Some(Finding::new(
         format!("This repo credits agents, and the message lacks the trailer `{}`.", agent.trailer()),
         format!("git commit -m {} --trailer {}", quoted(message.trim_ascii()), quoted(agent.trailer())),

@@ -17,8 +17,16 @@ pub const RULE: Rule = Rule {
               has its changes by ancestry, rebase or squash. The bases are the default and the protected branches, \
               local and remote. A stash made on the branch counts as work. The shim also stops renaming or \
               copying over such a branch. A tip that is lost all the same is kept for `guard-dispatch restore`.",
-    stops: &["git branch -D wip", "git push origin --delete wip, with no local copy", "git branch -M done wip"],
-    passes: &["Deleting a squash-merged branch, even after its base moved on", "git branch -m old new", "git gc"],
+    stops: &[
+        "git branch -D wip",
+        "git push origin --delete wip, with no local copy",
+        "git branch -M done wip",
+    ],
+    passes: &[
+        "Deleting a squash-merged branch, even after its base moved on",
+        "git branch -m old new",
+        "git gc",
+    ],
     check,
 };
 
@@ -34,12 +42,19 @@ pub fn bases<'r>(repo: &'r Repo, policy: &Policy, going: &HashSet<&BString>) -> 
     let mut defaults = repo.default_branches(None);
     defaults.extend(remotes.iter().flat_map(|remote| repo.default_branches(Some(remote))));
     defaults.extend(repo.config("init.defaultBranch"));
-    let folders: Vec<_> = remotes.iter().map(|remote| [b"refs/remotes/", &remote[..], b"/"].concat()).chain([b"refs/heads/".to_vec()]).collect();
+    let folders: Vec<_> = remotes
+        .iter()
+        .map(|remote| [b"refs/remotes/", &remote[..], b"/"].concat())
+        .chain([b"refs/heads/".to_vec()])
+        .collect();
     let is_default = |name: &[u8]| defaults.iter().any(|default| default == name);
     let mut bases = Vec::new();
     for found in repo.refs()?.iter().filter(|found| !going.contains(&found.name)) {
         let name = folders.iter().find_map(|folder| found.name.strip_prefix(&folder[..]));
-        bases.extend(name.filter(|name| is_default(name) || policy.protects(name, &defaults)).map(|name| (!is_default(name), found)));
+        bases.extend(
+            name.filter(|name| is_default(name) || policy.protects(name, &defaults))
+                .map(|name| (!is_default(name), found)),
+        );
     }
     bases.sort_by_key(|(is_side_branch, _)| *is_side_branch);
     Ok(bases.into_iter().map(|(_, base)| base).collect())
@@ -50,8 +65,12 @@ pub(super) fn losses(deletion: &Deletion, policy: &Policy) -> Result<Vec<Loss>> 
     let repo = deletion.repo;
     let going: HashSet<_> = deletion.branches.iter().map(|branch| &branch.name).collect();
     let bases = bases(repo, policy, &going)?;
-    let surviving = repo.refs_under("refs/heads/")?.chain(repo.refs_under("refs/tags/")?).filter(|found| !going.contains(&found.name));
-    let vouching = surviving.chain(bases.iter().copied()).map(|found| found.id).chain(deletion.kept.iter().copied());
+    let surviving = repo
+        .refs_under("refs/heads/")?
+        .chain(repo.refs_under("refs/tags/")?)
+        .filter(|found| !going.contains(&found.name));
+    let vouching =
+        surviving.chain(bases.iter().copied()).map(|found| found.id).chain(deletion.kept.iter().copied());
     let tips: Vec<Id> = deletion.branches.iter().map(|branch| branch.id).collect();
     let exposed = repo.only_in(&tips, vouching)?;
     let exposed_ids: HashSet<Id> = exposed.iter().map(|commit| commit.id).collect();
@@ -59,7 +78,11 @@ pub(super) fn losses(deletion: &Deletion, policy: &Policy) -> Result<Vec<Loss>> 
     let bases: Vec<Id> = bases.iter().map(|base| base.id).filter(|&base| seen.insert(base)).collect();
 
     let lost_with = |tip: Id| -> Result<Vec<repo::Commit>> {
-        anyhow::ensure!(repo.has_object(tip), "commit {} is not here; `git fetch` would bring it", short(tip));
+        anyhow::ensure!(
+            repo.has_object(tip),
+            "commit {} is not here; `git fetch` would bring it",
+            short(tip)
+        );
         if !exposed_ids.contains(&tip) {
             return Ok(Vec::new());
         }
@@ -74,7 +97,8 @@ pub(super) fn losses(deletion: &Deletion, policy: &Policy) -> Result<Vec<Loss>> 
         }
         Ok(fewest)
     };
-    let all = deletion.branches.iter().map(|branch| Loss { branch: branch.clone(), commits: lost_with(branch.id) });
+    let all =
+        deletion.branches.iter().map(|branch| Loss { branch: branch.clone(), commits: lost_with(branch.id) });
     Ok(all.filter(|loss| !loss.commits.as_ref().is_ok_and(Vec::is_empty)).collect())
 }
 
@@ -87,13 +111,18 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
 }
 
 fn local(deletion: &Deletion, policy: &Policy) -> Result<Vec<Finding>> {
-    let mut findings: Vec<_> = deletion.losses(policy)?.iter().map(|loss| finding(deletion.repo, loss, None)).collect();
+    let mut findings: Vec<_> =
+        deletion.losses(policy)?.iter().map(|loss| finding(deletion.repo, loss, None)).collect();
     let stashes = deletion.repo.stash_branches()?;
     for name in deletion.branches.iter().filter_map(|branch| branch_name(&branch.name)) {
         let made_here = stashes.iter().enumerate().filter(|(_, branch)| *branch == name);
         let entries: Vec<_> = made_here.map(|(number, _)| format!("stash@{{{number}}}")).collect();
         if let Some(latest) = entries.first() {
-            let message = format!("Branch {} has unfinished work in {}, which would lose the branch it belongs to.", shown(name), entries.join(", "));
+            let message = format!(
+                "Branch {} has unfinished work in {}, which would lose the branch it belongs to.",
+                shown(name),
+                entries.join(", ")
+            );
             findings.push(Finding::new(message, format!("git stash show -p {}", quoted(latest))));
         }
     }
@@ -110,20 +139,30 @@ fn remote(push: &Push, policy: &Policy) -> Result<Vec<Finding>> {
 
 fn finding(repo: &Repo, loss: &Loss, push: Option<&Push>) -> Finding {
     let Ref { name: full_name, id: tip } = &loss.branch;
-    let name = push.map_or(branch_name(full_name).map(|name| name.as_bytes()), |push| push.branch_tracked_by(full_name)).unwrap_or(full_name);
+    let name = push
+        .map_or(branch_name(full_name).map(|name| name.as_bytes()), |push| push.branch_tracked_by(full_name))
+        .unwrap_or(full_name);
     let place = push.map(|push| format!(" on {}", push.remote_name())).unwrap_or_default();
     let finding = match &loss.commits {
         Err(error) => super::cannot_tell(&anyhow::anyhow!("deleting {}{place}: {error:#}", shown(name))),
         Ok(commits) => {
-            let mut copies = repo.refs_under("refs/remotes/").into_iter().flatten().filter(|found| push.is_none() && found.id == *tip);
-            let (count, list) = (counted(commits.len(), "commit"), listed(commits.iter().map(repo::Commit::one_line)));
+            let mut copies = repo
+                .refs_under("refs/remotes/")
+                .into_iter()
+                .flatten()
+                .filter(|found| push.is_none() && found.id == *tip);
+            let (count, list) =
+                (counted(commits.len(), "commit"), listed(commits.iter().map(repo::Commit::one_line)));
             let message = match copies.next().map(|copy| shown(&copy.name["refs/remotes/".len()..])) {
                 Some(copy) => format!(
                     "Deleting branch {} would leave {count} only on {copy}, which can be deleted or pruned:{list}\n\
                      If it was merged on the server, fetch first.",
                     shown(name)
                 ),
-                None => format!("Deleting branch {}{place} would lose {count} that no other local branch, tag or base has:{list}", shown(name)),
+                None => format!(
+                    "Deleting branch {}{place} would lose {count} that no other local branch, tag or base has:{list}",
+                    shown(name)
+                ),
             };
             // Not a tag, which `git push --tags` would publish.
             let archive = [b"archive/", name, b"-", short(*tip).as_bytes()].concat();

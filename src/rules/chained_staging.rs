@@ -39,7 +39,8 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
              Stage now, and commit in a call of its own.",
             shown_call(staging)
         );
-        let remedy = line.on_its_own(staging).unwrap_or_else(|| format!("{} status --short", line.git_like(git)));
+        let remedy =
+            line.on_its_own(staging).unwrap_or_else(|| format!("{} status --short", line.git_like(git)));
         Ok(Some(Finding::new(message, remedy)))
     }))
 }
@@ -68,10 +69,14 @@ fn may_share_index(a: &Git, b: &Git) -> bool {
 
 fn stages_by_itself(line: &Line, call: &Call, commit: &Git) -> Result<Option<Finding>> {
     let (args, paths) = (&commit.args, commit.args.operands());
-    let names_paths = !args.paths().is_empty() || paths.iter().any(|path| path.pieces().any(|text| !text.is_empty()));
+    let names_paths =
+        !args.paths().is_empty() || paths.iter().any(|path| path.pieces().any(|text| !text.is_empty()));
     // `--amend --only` with no path just rewords.
     let is_only = args.is_set("only") && !args.any_set(&["amend", "allow-empty"]);
-    if !names_paths && !is_only && !args.any_set(&["all", "include", "patch", "interactive", "pathspec-from-file"]) {
+    if !names_paths
+        && !is_only
+        && !args.any_set(&["all", "include", "patch", "interactive", "pathspec-from-file"])
+    {
         ensure!(paths.iter().all(|path| path.is_known()), "{} may name paths", shown_call(call));
         return Ok(None);
     }

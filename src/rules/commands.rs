@@ -38,13 +38,19 @@ fn judge(call: &Call, list: &Commands) -> Option<Finding> {
         std::iter::once(call.program.clone()).chain(words).collect::<Vec<_>>().join(" ")
     });
     let listed_in = |patterns: &'_ Option<Vec<String>>| {
-        patterns.iter().flatten().find(|pattern| spellings.iter().any(|call| matches(pattern, call))).map(excerpt)
+        patterns
+            .iter()
+            .flatten()
+            .find(|pattern| spellings.iter().any(|call| matches(pattern, call)))
+            .map(excerpt)
     };
     let (level, reason) = if let Some(pattern) = listed_in(&list.deny) {
         (Level::Deny, format!("matches `{pattern}` under `deny`"))
     } else if let Some(pattern) = listed_in(&list.ask) {
         (Level::Ask, format!("matches `{pattern}` under `ask`"))
-    } else if let Some(level) = list.unlisted.filter(|&level| level > Level::Off && listed_in(&list.allow).is_none()) {
+    } else if let Some(level) =
+        list.unlisted.filter(|&level| level > Level::Off && listed_in(&list.allow).is_none())
+    {
         (level, "is not under `allow`".to_owned())
     } else {
         return None;

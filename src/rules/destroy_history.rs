@@ -31,7 +31,8 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         let found = match call.git() {
             Some(git) => by_git(git).map(|(cost, step)| (cost, format!("{} {step}", line.git_like(git)))),
             None => call.gh().filter(|gh| deletes_remote_repository(gh)).map(|gh| {
-                let named = pasteable(gh.args.operands()).filter(|_| gh.command == "repo").unwrap_or_default();
+                let named =
+                    pasteable(gh.args.operands()).filter(|_| gh.command == "repo").unwrap_or_default();
                 let view = format!("gh repo view {named}").trim_end().to_owned();
                 ("would delete a repository on GitHub, with its issues and pull requests.", view)
             }),
@@ -46,7 +47,8 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         let cost = "and with it a repository's history: every commit and stash that was not pushed.";
         (!is_kept && removes_history(touch, context.place) && !touches.is_in_new_repo(touch)).then(|| {
             let other = touch.repo(line.origin).filter(|repo| repo.top() != context.place);
-            let there = other.map(|repo| format!(" -C {}", quoted(repo.top().as_os_str().as_encoded_bytes())));
+            let there =
+                other.map(|repo| format!(" -C {}", quoted(repo.top().as_os_str().as_encoded_bytes())));
             (cost.to_owned(), format!("git{} log --oneline --all --not --remotes", there.unwrap_or_default()))
         })
     }));
@@ -55,7 +57,8 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
 
 /// What the call would cost, and what to run instead.
 fn by_git(git: &Git) -> Option<(&'static str, &'static str)> {
-    const PRUNES: &str = "would delete the unreachable commits from which a bad reset, rebase or deletion is undone.";
+    const PRUNES: &str =
+        "would delete the unreachable commits from which a bad reset, rebase or deletion is undone.";
     let args = &git.args;
     let is_now = |when: Option<&Word>| when.is_some_and(|when| when.is("now") || when.is("all"));
     let prunes_now = || match args.value("prune") {
@@ -67,30 +70,39 @@ fn by_git(git: &Git) -> Option<(&'static str, &'static str)> {
         ("filter-branch" | "filter-repo", _) => {
             ("would rewrite the whole history, so that no other clone matches it.", "log --oneline -20")
         }
-        ("reflog", "expire" | "delete" | "drop") => ("would erase the record from which lost commits are found.", "reflog"),
+        ("reflog", "expire" | "delete" | "drop") => {
+            ("would erase the record from which lost commits are found.", "reflog")
+        }
         ("gc", _) if prunes_now() => (PRUNES, "gc"),
         ("prune", _) => (PRUNES, "gc"),
-        ("push", _) if args.is_set("mirror") => {
-            ("would overwrite or delete every ref on the remote that differs from this clone.", "push --dry-run --mirror")
-        }
-        ("push", _) if args.is_set("force") || args.operands().iter().any(|word| word.prefix().starts_with('+')) => (
-            "would overwrite whatever others have pushed. Fetch and rebase; if a rewrite is meant, \
-             `--force-with-lease` asks the user.",
-            "fetch",
+        ("push", _) if args.is_set("mirror") => (
+            "would overwrite or delete every ref on the remote that differs from this clone.",
+            "push --dry-run --mirror",
         ),
+        ("push", _)
+            if args.is_set("force") || args.operands().iter().any(|word| word.prefix().starts_with('+')) =>
+        {
+            (
+                "would overwrite whatever others have pushed. Fetch and rebase; if a rewrite is meant, \
+             `--force-with-lease` asks the user.",
+                "fetch",
+            )
+        }
         _ => return None,
     })
 }
 
 fn deletes_remote_repository(gh: &Gh) -> bool {
     // In `repos/$REPO/pages`, the variable holds both the owner and the name.
-    const SETTINGS: [&str; 5] = ["subscription", "pages", "vulnerability-alerts", "automated-security-fixes", "interaction-limits"];
+    const SETTINGS: [&str; 5] =
+        ["subscription", "pages", "vulnerability-alerts", "automated-security-fixes", "interaction-limits"];
     let names_repository = || match gh.endpoint().iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [.., "repos", "…"] => true,
         [.., "repos", owner, name] => owner != "…" || !SETTINGS.contains(&name),
         _ => false,
     };
-    gh.does("repo", "delete") || (gh.does("api", "") && gh.method().as_deref() == Some("DELETE") && names_repository())
+    gh.does("repo", "delete")
+        || (gh.does("api", "") && gh.method().as_deref() == Some("DELETE") && names_repository())
 }
 
 fn removes_history(touch: &Touch, place: &Path) -> bool {

@@ -45,15 +45,20 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let Some(target) = Overwrite::by(line, call, git) else { return Ok(None) };
         let set_aside = format!("stash push -- {}", pasteable(target.paths).unwrap_or(".".to_owned()));
         if target.is_everything(git) {
-            return refuse("would overwrite every uncommitted change under it, with no way back.", &set_aside);
+            return refuse(
+                "would overwrite every uncommitted change under it, with no way back.",
+                &set_aside,
+            );
         }
         looks += 1;
         match target.losses(line, git, looks) {
             Ok(lost) if lost.is_empty() => Ok(None),
             Ok(lost) => {
                 let files = listed(lost.iter().map(|file| shown(&file.path)));
-                let cost = format!("would lose the uncommitted changes in {}:{files}", counted(lost.len(), "file"));
-                let untracked = if lost.iter().any(Uncommitted::is_untracked) { "--include-untracked --" } else { "--" };
+                let cost =
+                    format!("would lose the uncommitted changes in {}:{files}", counted(lost.len(), "file"));
+                let untracked =
+                    if lost.iter().any(Uncommitted::is_untracked) { "--include-untracked --" } else { "--" };
                 refuse(&cost, &set_aside.replacen("--", untracked, 1))
             }
             Err(error) => refuse(&format!("may overwrite uncommitted changes: {error}."), "status --short"),
@@ -69,10 +74,14 @@ fn always_discards(line: &Line, git: &Git) -> Option<(&'static str, String)> {
     let stash_then = |step: Option<String>| format!("stash push\n{}", step.unwrap_or_default());
     let cleans_unforced = || {
         let repo = line.repo_of(git).ok().flatten();
-        repo.is_some_and(|repo| repo.config("clean.requireForce").is_some() && !repo.config_flag("clean.requireForce"))
+        repo.is_some_and(|repo| {
+            repo.config("clean.requireForce").is_some() && !repo.config_flag("clean.requireForce")
+        })
     };
     Some(match (&*git.verb, git.subcommand) {
-        ("reset", _) if args.is_set("hard") => (EVERYTHING, stash_then(operands.map(|to| format!("reset --keep {to}")))),
+        ("reset", _) if args.is_set("hard") => {
+            (EVERYTHING, stash_then(operands.map(|to| format!("reset --keep {to}"))))
+        }
         ("checkout", _) if args.is_set("force") => (EVERYTHING, stash_then(None)),
         ("switch", _) if args.any_set(&["force", "discard-changes"]) => (EVERYTHING, stash_then(None)),
         ("read-tree", _) if args.is_set("reset") && args.is_set("u") => (EVERYTHING, stash_then(None)),
@@ -81,10 +90,16 @@ fn always_discards(line: &Line, git: &Git) -> Option<(&'static str, String)> {
         }
         ("clean", _) if args.is_set("force") || (!args.is_set("interactive") && cleans_unforced()) => (
             "would delete untracked files, of which git has no copy. List them, and remove only your own by name.",
-            format!("clean --dry-run {}", pasteable(&git.words[1..]).unwrap_or("-d".to_owned())).trim_end().to_owned(),
+            format!("clean --dry-run {}", pasteable(&git.words[1..]).unwrap_or("-d".to_owned()))
+                .trim_end()
+                .to_owned(),
         ),
-        ("stash", "drop" | "clear") => ("would delete stashed work, which all worktrees share.", "stash list".to_owned()),
-        ("update-ref", _) if args.is_set("d") && args.operands().first().is_some_and(|name| name.is("refs/stash")) => {
+        ("stash", "drop" | "clear") => {
+            ("would delete stashed work, which all worktrees share.", "stash list".to_owned())
+        }
+        ("update-ref", _)
+            if args.is_set("d") && args.operands().first().is_some_and(|name| name.is("refs/stash")) =>
+        {
             ("would delete every stash entry.", "stash list".to_owned())
         }
         ("worktree", "remove") if args.is_set("force") => (
@@ -111,12 +126,21 @@ impl<'a> Overwrite<'a> {
             "checkout" | "restore" if args.is_set("patch") && call.stdin.is_none() => return None,
             "checkout" if args.any_set(&["b", "B", "orphan", "detach", "track"]) => return None,
             "checkout" => {
-                let source = args.leading().first().filter(|first| args.has_separator() || is_revision(line, git, first));
-                Self { paths: &args.operands()[usize::from(source.is_some())..], source, also_index: source.is_some() }
+                let source = args
+                    .leading()
+                    .first()
+                    .filter(|first| args.has_separator() || is_revision(line, git, first));
+                Self {
+                    paths: &args.operands()[usize::from(source.is_some())..],
+                    source,
+                    also_index: source.is_some(),
+                }
             }
-            "restore" if args.is_set("worktree") || !args.is_set("staged") => {
-                Self { paths: args.operands(), source: args.value("source"), also_index: args.is_set("staged") }
-            }
+            "restore" if args.is_set("worktree") || !args.is_set("staged") => Self {
+                paths: args.operands(),
+                source: args.value("source"),
+                also_index: args.is_set("staged"),
+            },
             "rm" | "checkout-index" if args.is_set("force") && !args.any_set(&["cached", "prefix"]) => {
                 Self { paths: args.operands(), source: None, also_index: git.verb == "rm" }
             }
@@ -139,14 +163,16 @@ impl<'a> Overwrite<'a> {
         ensure!(git.work_tree.is_none(), "it names a worktree of its own");
         let Some(repo) = line.repo_of(git)? else { return Ok(Vec::new()) };
         let untracked = if self.source.is_some() { Untracked::Listed } else { Untracked::Skipped };
-        let mut files = repo.uncommitted_in(git.dir.as_deref().unwrap_or(Path::new(".")), &paths, untracked)?;
+        let mut files =
+            repo.uncommitted_in(git.dir.as_deref().unwrap_or(Path::new(".")), &paths, untracked)?;
         files.retain(|file| self.loses(&repo, file));
         Ok(files)
     }
 
     fn loses(&self, repo: &Repo, file: &Uncommitted) -> bool {
         if file.is_untracked() {
-            let in_source = |source: &str| repo.revision([source.as_bytes(), b":", &file.path].concat()).is_some();
+            let in_source =
+                |source: &str| repo.revision([source.as_bytes(), b":", &file.path].concat()).is_some();
             return self.source.is_some_and(|source| source.text().is_none_or(in_source));
         }
         file.has_unstaged_content() || (self.also_index && file.has_staged_content())

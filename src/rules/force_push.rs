@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
 
 fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let Event::Push(push) = event else { return Ok(Vec::new()) };
-    let left_to_protected_branch = protected_branch::RULE.level(context.policy, context.actor) >= RULE.level(context.policy, context.actor);
+    let left_to_protected_branch = protected_branch::RULE.level(context.policy, context.actor)
+        >= RULE.level(context.policy, context.actor);
     let mut findings = Vec::new();
     for update in push.published_updates() {
         let (target, remote) = (shown(update.short_target()), push.remote_name());
@@ -32,7 +33,10 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         } else {
             continue;
         };
-        findings.push(Finding::new(message, catch_up(push, update, false)).about([push.subject(update, &[update.old, update.new])]));
+        findings.push(
+            Finding::new(message, catch_up(push, update, false))
+                .about([push.subject(update, &[update.old, update.new])]),
+        );
     }
     Ok(findings)
 }

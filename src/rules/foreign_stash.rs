@@ -44,7 +44,9 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         if owners.iter().all(Option::is_none) {
             return Ok(None);
         }
-        if matches!(git.subcommand, "push" | "save") && (edits_tracked_file(line, position, &repo) || has_changes_to_stash(&repo, git)?) {
+        if matches!(git.subcommand, "push" | "save")
+            && (edits_tracked_file(line, position, &repo) || has_changes_to_stash(&repo, git)?)
+        {
             owners.insert(0, None);
         }
         if !takes(git) {
@@ -52,10 +54,15 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         }
         let entry = git.args.operands().first().map_or(Some("0"), Word::text);
         let entry = entry.context("the stash entry is only known when the line runs")?;
-        let Some(position) = position_of(entry).filter(|&position| position < owners.len()) else { return Ok(None) };
+        let Some(position) = position_of(entry).filter(|&position| position < owners.len()) else {
+            return Ok(None);
+        };
         let owner = if git.subcommand == "pop" { owners.remove(position) } else { owners[position].clone() };
         Ok(owner.map(|owner| {
-            let message = format!("{} would take the entry made on {owner}. It is someone else's work.", shown_call(call));
+            let message = format!(
+                "{} would take the entry made on {owner}. It is someone else's work.",
+                shown_call(call)
+            );
             Finding::new(message, format!("{} stash list", line.git_like(git)))
         }))
     }))
@@ -75,13 +82,20 @@ fn owners(repo: &Repo) -> Result<Owners> {
 
 /// Whether a call before this position gives the stash something to take.
 fn edits_tracked_file(line: &Line, position: usize, repo: &Repo) -> bool {
-    let edits = line.touches().list.iter().take_while(|touch| touch.call < Some(position)).filter(|touch| touch.changes());
-    let mut inside = edits.take(10).filter_map(|touch| touch.real().strip_prefix(repo.location.top()).ok()?.to_str());
+    let edits = line
+        .touches()
+        .list
+        .iter()
+        .take_while(|touch| touch.call < Some(position))
+        .filter(|touch| touch.changes());
+    let mut inside =
+        edits.take(10).filter_map(|touch| touch.real().strip_prefix(repo.location.top()).ok()?.to_str());
     inside.any(|file| repo.revision(format!(":{file}")).is_some())
 }
 
 fn has_changes_to_stash(repo: &Repo, git: &Git) -> Result<bool> {
-    let untracked = if git.args.any_set(&["include-untracked", "all"]) { Untracked::Listed } else { Untracked::Skipped };
+    let untracked =
+        if git.args.any_set(&["include-untracked", "all"]) { Untracked::Listed } else { Untracked::Skipped };
     let paths = git.args.operands().iter().filter(|_| git.subcommand == "push").filter_map(Word::text);
     let dir = git.dir.as_deref().unwrap_or(repo.location.top());
     Ok(!repo.uncommitted_in(dir, &paths.collect::<Vec<_>>(), untracked)?.is_empty())

@@ -23,7 +23,11 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Event::Line(line) = event else { return Ok(Vec::new()) };
     Ok(line.check_calls(|position, call| {
         // An alias for a script does only what the calls in the script do.
-        let is_query = || call.is_launcher || call.git().is_some_and(|git| git.is_read_only()) || call.gh().is_some_and(|gh| gh.is_read_only());
+        let is_query = || {
+            call.is_launcher
+                || call.git().is_some_and(|git| git.is_read_only())
+                || call.gh().is_some_and(|gh| gh.is_read_only())
+        };
         if call.git().is_none() && call.gh().is_none() {
             return Ok(None);
         }
@@ -32,8 +36,15 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let hiding = launches.find_map(|&launch| hiding_place(launch, is_query));
         Ok(hiding.map(|place| {
             if call.launch.contains(&Launch::Substitution) && is_in_prose(line, position) {
-                let advice = "If it is meant as text, put that in single quotes or in a heredoc that begins <<'EOF'.";
-                return Finding::new(format!("{} stands in text that the shell expands, so it would run. {advice}", shown_call(call)), "");
+                let advice =
+                    "If it is meant as text, put that in single quotes or in a heredoc that begins <<'EOF'.";
+                return Finding::new(
+                    format!(
+                        "{} stands in text that the shell expands, so it would run. {advice}",
+                        shown_call(call)
+                    ),
+                    "",
+                );
             }
             let message = format!(
                 "{} is hidden {place}, where permission rules don't see it. Run it as a command of its own.",
@@ -46,8 +57,11 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
 
 /// Whether the call's output lands among other words, as when a message quotes a command in backticks.
 fn is_in_prose(line: &Line, position: usize) -> bool {
-    let mut words = line.calls[position + 1..].iter().take(100).flat_map(|later| later.args.iter().chain(&later.stdin));
-    line.text.contains('`') && words.any(|word| word.sources().contains(&position) && word.pieces().any(|text| text.contains(' ')))
+    let mut words =
+        line.calls[position + 1..].iter().take(100).flat_map(|later| later.args.iter().chain(&later.stdin));
+    line.text.contains('`')
+        && words
+            .any(|word| word.sources().contains(&position) && word.pieces().any(|text| text.contains(' ')))
 }
 
 fn hiding_place(launch: Launch, is_query: impl Fn() -> bool) -> Option<&'static str> {

@@ -39,7 +39,10 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
             searches.push(position);
         }
         Ok(cost.map(|cost| {
-            let message = format!("{} {cost} Find the id of the process that you started, and kill that.", shown_call(call));
+            let message = format!(
+                "{} {cost} Find the id of the process that you started, and kill that.",
+                shown_call(call)
+            );
             Finding::new(message, "ps -A -o pid,ppid,etime,args")
         }))
     }))
@@ -61,7 +64,8 @@ fn sends_nothing(args: &[Word]) -> bool {
     let words: Vec<_> = args.iter().take(2).map(|word| word.text().unwrap_or_default()).collect();
     matches!(
         words[..],
-        ["-0" | "--signal=0" | "--help" | "--version" | "--list" | "-l" | "-L" | "-V" | "-h", ..] | ["--signal", "0"]
+        ["-0" | "--signal=0" | "--help" | "--version" | "--list" | "-l" | "-L" | "-V" | "-h", ..]
+            | ["--signal", "0"]
     ) || (matches!(words[..], ["-s" | "-n", "0"]))
 }
 
@@ -77,5 +81,6 @@ fn targets(args: &[Word]) -> &[Word] {
 }
 
 fn is_group(target: &Word) -> bool {
-    target.is("0") || target.prefix().strip_prefix('-').is_some_and(|id| id.chars().all(|c| c.is_ascii_digit()))
+    target.is("0")
+        || target.prefix().strip_prefix('-').is_some_and(|id| id.chars().all(|c| c.is_ascii_digit()))
 }

@@ -31,22 +31,54 @@ pub const RULE: Rule = Rule {
 const LARGE_BYTES: u64 = 5 << 20;
 
 const SECRET_NAMES: &[&str] = &[
-    ".env", ".env.*", "*.env", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.ppk",
-    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd",
-    ".git-credentials", "credentials", "credentials.json", "client_secret*.json", "service-account*.json", "secrets.json",
-    "secrets.y*ml", "secrets.toml", "*.secret", "*.tfstate", "*.tfstate.backup", "*.tfvars", "kubeconfig",
+    ".env",
+    ".env.*",
+    "*.env",
+    ".envrc",
+    "*.pem",
+    "*.key",
+    "*.p12",
+    "*.pfx",
+    "*.jks",
+    "*.keystore",
+    "*.kdbx",
+    "*.ppk",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    "credentials",
+    "credentials.json",
+    "client_secret*.json",
+    "service-account*.json",
+    "secrets.json",
+    "secrets.y*ml",
+    "secrets.toml",
+    "*.secret",
+    "*.tfstate",
+    "*.tfstate.backup",
+    "*.tfvars",
+    "kubeconfig",
 ];
 
 fn has_secret_name(path: &[u8]) -> bool {
     let name = path.rsplit_str("/").next().unwrap_or(path).to_ascii_lowercase();
-    let is_template = [".example", ".sample", ".template", ".dist"].iter().any(|mark| name.contains_str(mark));
+    let is_template =
+        [".example", ".sample", ".template", ".dist"].iter().any(|mark| name.contains_str(mark));
     !is_template && SECRET_NAMES.iter().any(|pattern| glob_matches(pattern, &name))
 }
 
 /// Empty for an ordinary file.
 fn risks(file: &NewFile) -> String {
     // Renaming a tracked key file leaks nothing new.
-    let is_secret = has_secret_name(&file.path) && !file.renamed_from.as_ref().is_some_and(|old| has_secret_name(old));
+    let is_secret =
+        has_secret_name(&file.path) && !file.renamed_from.as_ref().is_some_and(|old| has_secret_name(old));
     let is_renamed = file.renamed_from.is_some();
     let risks = [
         is_secret.then(|| "secret-like name".to_owned()),
@@ -70,7 +102,10 @@ fn staged(commit: &Commit, context: &Context) -> Result<Option<Finding>> {
     let Some(index) = &commit.index else { return Ok(None) };
     let allowed = policy.allowed_new_files();
     let files = commit.repo.new_in_index(index, commit.head, |path| !allowed.covers(path))?;
-    let judged = files.iter().map(|file| (file, risks(file))).filter(|(file, risks)| !file.is_familiar || !risks.is_empty());
+    let judged = files
+        .iter()
+        .map(|file| (file, risks(file)))
+        .filter(|(file, risks)| !file.is_familiar || !risks.is_empty());
     let judged: Vec<_> = judged.collect();
     if judged.is_empty() {
         return Ok(None);
@@ -86,12 +121,16 @@ fn staged(commit: &Commit, context: &Context) -> Result<Option<Finding>> {
         message += "\nTo be asked less often, see: guard-dispatch rules new-file";
     }
     let unwanted = if risky.is_empty() { &ordinary } else { &risky };
-    let subjects = judged.iter().map(|(file, risks)| commit.subject([&file.path, &b"\0"[..], risks.as_bytes()].concat()));
+    let subjects = judged
+        .iter()
+        .map(|(file, risks)| commit.subject([&file.path, &b"\0"[..], risks.as_bytes()].concat()));
     // Set directly: a file name that looks like a credential must not be blanked in a command.
     let goes_ahead = RULE.level(policy, actor) == Level::Warn;
     let remedy = match pathspecs(unwanted.iter().map(|(file, _)| &file.path[..])) {
         Some(_) if goes_ahead && risky.is_empty() => String::new(),
-        Some(paths) if goes_ahead => format!("git rm -q --cached -- {paths}\ngit commit --amend --no-edit --allow-empty"),
+        Some(paths) if goes_ahead => {
+            format!("git rm -q --cached -- {paths}\ngit commit --amend --no-edit --allow-empty")
+        }
         // `git reset` also works before the first commit, and leaves the files on disk.
         Some(paths) => format!("git reset -q -- {paths}"),
         None => "git status --short".to_owned(),
@@ -102,8 +141,11 @@ fn staged(commit: &Commit, context: &Context) -> Result<Option<Finding>> {
 fn pathspecs<'a>(paths: impl ExactSizeIterator<Item = &'a [u8]>) -> Option<String> {
     const MOST_NAMED: usize = 8;
     // From the top of the worktree, wherever the command is pasted, and never as a pattern.
-    let is_plain = |path: &[u8]| path.find_byteset(b"*?[\\").is_none() && (path[0] == b'.' || !path[0].is_ascii_punctuation());
-    let pathspec = |path: &[u8]| quoted([if is_plain(path) { &b":/"[..] } else { b":(top,literal)" }, path].concat());
+    let is_plain = |path: &[u8]| {
+        path.find_byteset(b"*?[\\").is_none() && (path[0] == b'.' || !path[0].is_ascii_punctuation())
+    };
+    let pathspec =
+        |path: &[u8]| quoted([if is_plain(path) { &b":/"[..] } else { b":(top,literal)" }, path].concat());
     (paths.len() <= MOST_NAMED).then(|| paths.map(pathspec).collect::<Vec<_>>().join(" "))
 }
 
@@ -142,5 +184,6 @@ fn committed(history: &History, policy: &Policy) -> Result<Option<Finding>> {
     let risky = files.iter().map(|file| (file, risks(file))).filter(|(_, risks)| !risks.is_empty());
     let lines: Vec<_> = risky.map(|(file, risks)| format!("! {} ({risks})", shown(&file.path))).collect();
     let (commit, count) = (history.commit.one_line(), counted(lines.len(), "risky file"));
-    Ok((!lines.is_empty()).then(|| Finding::new(format!("{commit}: tracks {count}:{}", listed(lines.into_iter())), "")))
+    Ok((!lines.is_empty())
+        .then(|| Finding::new(format!("{commit}: tracks {count}:{}", listed(lines.into_iter())), "")))
 }

@@ -26,11 +26,17 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Some(touches) = event.touches() else { return Ok(Vec::new()) };
     let mut lists: HashMap<_, Vec<(PathPatterns, String)>> = HashMap::new();
     Ok(touches.check(|touch| {
-        let repo = touch.changes().then(|| touch.repo(touches.origin))?.filter(|repo| !touches.origin.began_in(repo))?;
+        let repo = touch
+            .changes()
+            .then(|| touch.repo(touches.origin))?
+            .filter(|repo| !touches.origin.began_in(repo))?;
         let top = repo.work_dir.as_deref()?;
         let owned = lists.entry(top.to_owned()).or_insert_with(|| {
             let policy = policy_at(Some(&repo));
-            policy.owned().map(|(pattern, note)| (PathPatterns::new([pattern.as_str()]), note.clone())).collect()
+            policy
+                .owned()
+                .map(|(pattern, note)| (PathPatterns::new([pattern.as_str()]), note.clone()))
+                .collect()
         });
         let inside = touch.real().strip_prefix(top).ok()?;
         let (_, note) = owned.iter().find(|(pattern, _)| {
@@ -39,7 +45,8 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
                 || (touch.effect == Effect::Remove && pattern.is_anchored_under(top, inside))
         })?;
         let note = shown(note.chars().take(MOST_NOTE_CHARS).collect::<String>());
-        let why = format!("which only a session started in {} may write. Its owner says: {note}", shown_path(top));
+        let why =
+            format!("which only a session started in {} may write. Its owner says: {note}", shown_path(top));
         Some((why, "guard-dispatch rules ownership".to_owned()))
     }))
 }

@@ -18,8 +18,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const MUTATIONS: [&str; 4] = ["mergePullRequest", "enablePullRequestAutoMerge", "enqueuePullRequest", "mergeBranch"];
-const COST: &str = "would merge on GitHub, which no hook checks and no command undoes. Leave the merge to the user.";
+const MUTATIONS: [&str; 4] =
+    ["mergePullRequest", "enablePullRequestAutoMerge", "enqueuePullRequest", "mergeBranch"];
+const COST: &str =
+    "would merge on GitHub, which no hook checks and no command undoes. Leave the merge to the user.";
 
 fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     Ok(match event {
@@ -40,7 +42,10 @@ fn merges(gh: &Gh) -> Result<bool> {
         return Ok(gh.does("pr", "merge") && !gh.args.is_set("disable-auto"));
     }
     if let Some(query) = gh.graphql() {
-        ensure!(query.is_known() || !query.prefix().is_empty(), "the GraphQL query is only known when the line runs");
+        ensure!(
+            query.is_known() || !query.prefix().is_empty(),
+            "the GraphQL query is only known when the line runs"
+        );
         let text = query.to_string().replace("\\\"", "");
         let outside_strings = text.split('"').step_by(2);
         let mut names = outside_strings.flat_map(|code| code.split(|c: char| !c.is_alphanumeric()));
@@ -48,7 +53,10 @@ fn merges(gh: &Gh) -> Result<bool> {
     }
     let endpoint = gh.endpoint();
     match endpoint.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [.., "pulls", _, "merge"] | ["…", "merge"] | [.., "repos", _, _, "merges"] | [.., "repos", "…", "merges"] => {
+        [.., "pulls", _, "merge"]
+        | ["…", "merge"]
+        | [.., "repos", _, _, "merges"]
+        | [.., "repos", "…", "merges"] => {
             let method = gh.method().context("the request's method is only known when the line runs")?;
             Ok(!matches!(&*method, "GET" | "HEAD"))
         }
@@ -58,9 +66,11 @@ fn merges(gh: &Gh) -> Result<bool> {
 
 /// Clients spell it `mcp__github__merge_pull_request`, `github-merge_pull_request` and so on.
 fn is_merge_tool(name: &str) -> bool {
-    let letters: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    let letters: String =
+        name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     let endings = ["mergepullrequest", "mergepr", "pullrequestmerge", "pullsmerge", "prmerge", "mergebranch"];
-    endings.iter().any(|ending| letters.ends_with(ending)) || (letters.contains("enable") && letters.ends_with("automerge"))
+    endings.iter().any(|ending| letters.ends_with(ending))
+        || (letters.contains("enable") && letters.ends_with("automerge"))
 }
 
 fn remedy(gh: &Gh) -> String {

@@ -25,7 +25,10 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         let finding = if update.new.is_none() {
             Finding::new(format!("This push would delete {branch} on {remote}, which others build on."), "")
         } else if push.rewrites(update)? {
-            let message = format!("This push would rewrite {branch} on {remote}, which others build on. {}", push.cost_of(update)?);
+            let message = format!(
+                "This push would rewrite {branch} on {remote}, which others build on. {}",
+                push.cost_of(update)?
+            );
             Finding::new(message, catch_up(push, update, true))
         } else {
             continue;
@@ -37,7 +40,8 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
 
 /// The way to push without forcing.
 pub(super) fn catch_up(push: &Push, update: &Update, is_protected: bool) -> String {
-    let is_checked_out = update.source == "HEAD" || push.repo.symbolic_target(b"HEAD").as_ref() == Some(&update.source);
+    let is_checked_out =
+        update.source == "HEAD" || push.repo.symbolic_target(b"HEAD").as_ref() == Some(&update.source);
     let remote = push.remote_word();
     let Some(branch) = update.branch().filter(|_| push.rewrites(update).unwrap_or(false)) else {
         return format!("git fetch {remote}");

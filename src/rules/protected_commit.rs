@@ -19,17 +19,26 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     let topic = |commit: Id| format!("topic-{}", short(commit));
     Ok(match event {
         Event::Commit(commit) if let (Some(branch), Some(head)) = (&commit.branch, commit.head) => {
-            let defaults = commit.repo.default_branches(commit.remote().as_ref().map(|remote| &remote.name[..]));
+            let defaults =
+                commit.repo.default_branches(commit.remote().as_ref().map(|remote| &remote.name[..]));
             let message = format!("This commit would land on {} without review.", shown(branch));
-            let finding = Finding::new(message, format!("git switch -c {}", topic(head))).about([commit.subject(branch)]);
+            let finding = Finding::new(message, format!("git switch -c {}", topic(head)))
+                .about([commit.subject(branch)]);
             Vec::from_iter(context.policy.protects(branch, &defaults).then_some(finding))
         }
         Event::Push(push) => (push.published_updates())
-            .filter(|update| update.old.is_some() && update.old != update.new && push.is_protected(update, context.policy))
+            .filter(|update| {
+                update.old.is_some() && update.old != update.new && push.is_protected(update, context.policy)
+            })
             .filter_map(|update| {
                 let new = update.new?;
-                let message = format!("This push would land on {} at {} without review.", shown(update.short_target()), push.remote_name());
-                let remedy = format!("git push {} {}:refs/heads/{}", push.remote_word(), short(new), topic(new));
+                let message = format!(
+                    "This push would land on {} at {} without review.",
+                    shown(update.short_target()),
+                    push.remote_name()
+                );
+                let remedy =
+                    format!("git push {} {}:refs/heads/{}", push.remote_word(), short(new), topic(new));
                 Some(Finding::new(message, remedy).about([push.subject(update, &[update.new])]))
             })
             .collect(),

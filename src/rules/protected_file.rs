@@ -24,7 +24,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
-    let Some(touches) = event.touches().filter(|touches| !touches.list.is_empty()) else { return Ok(Vec::new()) };
+    let Some(touches) = event.touches().filter(|touches| !touches.list.is_empty()) else {
+        return Ok(Vec::new());
+    };
     let mut folders = vec![touches.origin.project, context.place];
     folders.dedup();
     let mut denials = denials(&folders);
@@ -37,7 +39,11 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
             || (touch.effect == Effect::Read && touches.call_of(touch).is_some_and(reads_all_below));
         let mut applying = denials.iter().filter(|denial| denial.covers_reading || touch.changes());
         let Denial { entry, file, .. } = applying.find(|denial| is_denied(denial, touch, takes_contents))?;
-        let why = format!("which {} in {} denies. Ask the user for what you need from it.", excerpt(entry), shown_path(file));
+        let why = format!(
+            "which {} in {} denies. Ask the user for what you need from it.",
+            excerpt(entry),
+            shown_path(file)
+        );
         Some((why, "guard-dispatch rules protected-file".to_owned()))
     }))
 }
@@ -45,7 +51,9 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
 fn is_denied(denial: &Denial, touch: &Touch, takes_contents: bool) -> bool {
     let is_covered = |path: &Path, root: &Path| {
         // `grep -r TODO .` is everyday work, whatever lies in the project.
-        let Some(inside) = path.strip_prefix(root).ok().filter(|inside| inside.file_name().is_some()) else { return false };
+        let Some(inside) = path.strip_prefix(root).ok().filter(|inside| inside.file_name().is_some()) else {
+            return false;
+        };
         let holds_one = || denial.pattern.covers_path(&inside.join(UNKNOWN)) && path.is_dir();
         denial.pattern.covers_path(inside)
             || (touch.effect != Effect::Open && holds_one())
@@ -59,5 +67,6 @@ fn is_denied(denial: &Denial, touch: &Touch, takes_contents: bool) -> bool {
 /// Whether a folder given to this call has all its files read. git, and a search with a filter, pass over some.
 fn reads_all_below(call: &Call) -> bool {
     let filters = ["--exclude", "--include", "--ignore", "--glob", "--type", "-g", "-t", "-x"];
-    call.git().is_none() && !call.args.iter().any(|word| filters.iter().any(|filter| word.prefix().starts_with(filter)))
+    call.git().is_none()
+        && !call.args.iter().any(|word| filters.iter().any(|filter| word.prefix().starts_with(filter)))
 }

@@ -31,8 +31,11 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         excerpt(address.to_string())
     );
     // An agent that mapped the remote would be answering the question itself.
-    let remedy = email.filter(|_| !context.actor.is_agent()).map_or("guard-dispatch identity list".to_owned(), |email| {
-        format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email))
-    });
+    let remedy = email.filter(|_| !context.actor.is_agent()).map_or(
+        "guard-dispatch identity list".to_owned(),
+        |email| {
+            format!("guard-dispatch identity add {} {}", quoted(address.owner().to_string()), quoted(email))
+        },
+    );
     Ok(vec![Finding::new(message, remedy).about(sent.iter().map(|update| push.subject(update, &[])))])
 }

@@ -27,20 +27,31 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
     let everywhere = LazyCell::new(|| users_files(touches.origin.project, context.place));
     let mut by_repo: HashMap<PathBuf, Guarded> = HashMap::new();
     touches.check(|touch| {
-        if !touch.changes() || touches.is_in_new_repo(touch) || touches.call_of(touch).is_some_and(|call| is_harmless(call, touch)) {
+        if !touch.changes()
+            || touches.is_in_new_repo(touch)
+            || touches.call_of(touch).is_some_and(|call| is_harmless(call, touch))
+        {
             return None;
         }
         let kind = touch.names().find_map(by_name).or_else(|| among(&everywhere, touch)).or_else(|| {
             let repo = touch.repo(touches.origin).or_else(|| touches.origin.locate(context.place))?;
             // Removing a whole repository skips no hook.
             let repo = Some(repo).filter(|repo| !repo.top().starts_with(touch.real()))?;
-            let kind = among(by_repo.entry(repo.git_dir.clone()).or_insert_with(|| repos_files(&repo)), touch)?;
+            let kind =
+                among(by_repo.entry(repo.git_dir.clone()).or_insert_with(|| repos_files(&repo)), touch)?;
             (kind != Kind::Hook || !is_open_to_review(&repo, touch.real())).then_some(kind)
         });
         let (why, remedy) = match kind? {
-            Kind::Hook => ("where git's hooks live, out of sight of any review.", "guard-dispatch rules hook-bypass"),
-            Kind::GitConfig => ("and git's config decides which hooks run. `git config` sets other keys.", "git config --list --show-origin"),
-            Kind::AgentSettings => ("and an agent's settings decide which of its hooks run.", "guard-dispatch rules hook-bypass"),
+            Kind::Hook => {
+                ("where git's hooks live, out of sight of any review.", "guard-dispatch rules hook-bypass")
+            }
+            Kind::GitConfig => (
+                "and git's config decides which hooks run. `git config` sets other keys.",
+                "git config --list --show-origin",
+            ),
+            Kind::AgentSettings => {
+                ("and an agent's settings decide which of its hooks run.", "guard-dispatch rules hook-bypass")
+            }
             Kind::Ours => ("which holds the guard or its policy.", "guard-dispatch config"),
         };
         Some((format!("{why} Ask the user to make this change."), remedy.to_owned()))
@@ -96,7 +107,9 @@ fn users_files(project: &Path, place: &Path) -> Guarded {
     // People keep such files in a dotfiles repo, behind a link.
     let linked = files.iter().filter(|(file, _)| file.exists()).map(|(file, kind)| (real_path(file), *kind));
     files.extend(linked.collect::<Vec<_>>());
-    files.extend([project, place].into_iter().flat_map(hook_settings_in).map(|file| (file, Kind::AgentSettings)));
+    files.extend(
+        [project, place].into_iter().flat_map(hook_settings_in).map(|file| (file, Kind::AgentSettings)),
+    );
     files.into_iter().map(|(file, kind)| (normalize(&file), kind)).collect()
 }
 
