@@ -24,4 +24,5 @@ mod shell_property;
 mod shim;
 mod shim_asking;
 mod shim_exec;
+mod stored;
 pub mod support;
