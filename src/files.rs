@@ -4,9 +4,11 @@ use std::fs::{self, DirBuilder, Permissions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use crate::paths::{link_target, path_bytes};
 use crate::text::{digest, shown_path};
 
 const TEMPORARY: &str = ".guard-dispatch-unfinished-";
@@ -78,16 +80,9 @@ impl Edit {
 /// Where a file is kept as it was before our last edit.
 pub fn backup_of(path: &Path) -> Result<PathBuf> {
     let target = link_target(path);
-    let place = &digest([target.as_os_str().as_encoded_bytes()])[..8];
+    let place = &digest([path_bytes(&target)])[..8];
     let name = format!("{}.{place}", target.file_name().unwrap_or_default().display());
     Ok(crate::dirs::state()?.join("backups").join(name))
-}
-
-/// The file that a path leads to, even where the last link dangles.
-pub fn link_target(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -125,6 +120,19 @@ pub fn clear_leftovers(path: &Path) {
 /// The paths in a folder; none when it is missing or unreadable.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
+/// How long ago it was written; zero if the clock has been put back since.
+pub fn age(path: &Path) -> Option<Duration> {
+    modified(path).map(|time| time.elapsed().unwrap_or_default())
+}
+
+pub fn is_runnable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// Replaces a file durably, keeping its mode and owner, and creates its folder.

@@ -1,13 +1,11 @@
 //! From a verdict to go or stop: earlier approvals, the question at the terminal, and the log.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use crate::policy::{Actor, GRANT_VARIABLE, Level};
 use crate::rules::{Decision, Finding, Verdict};
 use crate::state::approvals::{self, Approved, Request};
 use crate::state::log::{self, Outcome};
 use crate::terminal::{STRONG, Terminal, say};
-use crate::text::{excerpt, shown_path};
+use crate::text::shown_path;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Passage {
@@ -90,6 +88,11 @@ pub fn redeem_grant() -> Option<Request> {
     approvals::redeem_grant(&std::env::var_os(GRANT_VARIABLE)?).inspect(record_approval)
 }
 
+/// Where this actor can be asked. Some agents have a terminal, and nobody is watching it.
+pub fn terminal_of(actor: Actor) -> Option<Terminal> {
+    Terminal::open().filter(|_| !actor.is_agent())
+}
+
 /// Settles a verdict on stderr and the terminal. `prompt` is the terminal to ask at, where asking is right.
 pub fn settle(verdict: Verdict, actor: Actor, prompt: impl FnOnce() -> Option<Terminal>) -> Passage {
     let verdict = without_approved(verdict);
@@ -121,23 +124,4 @@ fn ask(verdict: &Verdict, actor: Actor, terminal: &Terminal) -> Passage {
         _ = request(&lasting, actor).approve();
     }
     Passage::Go
-}
-
-/// Runs `work`; a crash in it is reported and logged, and never locks anyone out.
-pub fn surviving_a_crash<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .inspect_err(|panic| {
-            let cause =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            report_failure(&format!("internal error: {}", cause.unwrap_or("unknown")));
-        })
-        .ok()
-}
-
-/// Says and logs that nothing was checked.
-pub fn report_failure(cause: &str) {
-    let cause = excerpt(cause);
-    say(format_args!("guard-dispatch: {cause}; nothing was checked"));
-    let place = shown_path(&std::env::current_dir().unwrap_or_default());
-    log::record(Outcome::Crashed, None, &Actor::from_env().to_string(), &place, &cause);
 }

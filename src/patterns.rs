@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::paths::path_bytes;
 use bstr::ByteSlice;
 use gix::glob::pattern::Case;
 
@@ -14,7 +15,7 @@ impl PathPatterns {
     }
 
     pub fn covers_path(&self, relative: &Path) -> bool {
-        relative.file_name().is_some() && self.covers(relative.as_os_str().as_encoded_bytes())
+        relative.file_name().is_some() && self.covers(path_bytes(relative))
     }
 
     /// Whether a pattern spells out a place under `folder`, and something is there. `folder` is relative to `root`.

@@ -1,10 +1,12 @@
 //! Users' text, made safe to show, to log and to paste.
 
 use std::fmt::Write as _;
+use std::path::Path;
 
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
+use crate::paths::path_bytes;
 use crate::secrets::redacted;
 
 /// Control characters and the marks that reorder or hide text in a terminal.
@@ -35,8 +37,8 @@ pub fn shown(name: impl AsRef<[u8]>) -> String {
     escaped(name.as_ref(), &[])
 }
 
-pub fn shown_path(path: &std::path::Path) -> String {
-    shown(path.as_os_str().as_encoded_bytes())
+pub fn shown_path(path: &Path) -> String {
+    shown(path_bytes(path))
 }
 
 /// As [`shown`], cut to a length that keeps a message readable.
@@ -59,6 +61,10 @@ pub fn quoted(word: impl AsRef<[u8]>) -> String {
         Ok(word) if !word.chars().any(is_unprintable) => format!("'{}'", word.replace('\'', r"'\''")),
         _ => format!("$'{}'", escaped(word.as_ref(), &['\\', '\''])),
     }
+}
+
+pub fn quoted_path(path: &Path) -> String {
+    quoted(path_bytes(path))
 }
 
 /// "1 file", "2 files".

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use guard_dispatch::setup::hook_folder::HOOKS;
+use guard_dispatch::internals::HOOKS;
 
 use crate::support::{HOME_EMAIL, Sandbox, WORK_EMAIL};
 

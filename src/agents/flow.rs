@@ -8,14 +8,14 @@ use anyhow::{Context as _, Result, bail};
 use super::payload::{Event, Payload, Tool};
 use super::reply::{Gate, Reply};
 use super::{Client, asking, held};
-use crate::policy::{Actor, Mode};
-use crate::repo::Location;
-use crate::rules::line::Line;
-use crate::rules::origin::Origin;
-use crate::rules::touch::{Touch, Touches};
+use crate::paths::normalize;
+use crate::policy::Mode;
+use crate::rules::facts::line::Line;
+use crate::rules::facts::origin::Origin;
+use crate::rules::facts::touch::{Touch, Touches};
 use crate::rules::{self, Context, Finding};
 use crate::sessions::Session;
-use crate::shell::{Call, Effect, Word, normalize};
+use crate::shell::{Call, Effect, Word};
 use crate::state::approvals::Request;
 use crate::{dirs, setup};
 
@@ -78,12 +78,7 @@ fn at_moment(
     // A client whose `cwd` follows `cd` says where the session began.
     let named = client.project_variable.and_then(env::var_os).map(PathBuf::from).or(root.cloned());
     let session = &Session::new(client.agent, payload.session(), normalize(&named.unwrap_or(cwd)))?;
-    let origin = &Origin::new(&session.project, session);
-    let location = origin.locate(dir);
-    let place = location.as_deref().map_or(&**dir, Location::top);
-    let context =
-        &Context { actor: Actor::Agent(client.agent), policy: &rules::policy_at(location.as_deref()), place };
-    answer(Moment { client, session, origin, dir, context })
+    session.acting_in(dir, |origin, context| answer(Moment { client, session, origin, dir, context }))
 }
 
 impl Moment<'_> {

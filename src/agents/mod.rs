@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use payload::{Event, Payload};
 use reply::Reply;
 
-use crate::gate;
+use crate::crash;
 use crate::policy::{Actor, Agent};
 use crate::setup::agents::Wiring;
 
@@ -73,8 +73,8 @@ pub fn shim(args: &[OsString]) -> i32 {
     // Without Rust's own start-up, a client that has stopped listening would kill us.
     // SAFETY: no handler is installed.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-    if let Some(Err(error)) = gate::surviving_a_crash(|| answer(args)) {
-        gate::report_failure(&format!("{error:#}"));
+    if let Some(Err(error)) = crash::survive(|| answer(args)) {
+        crash::report(&format!("{error:#}"));
     }
     0
 }

@@ -8,7 +8,7 @@ use super::Status;
 use crate::gate;
 use crate::policy::Actor;
 use crate::state::approvals::Request;
-use crate::terminal::{STRONG, Terminal};
+use crate::terminal::STRONG;
 use crate::text::excerpt;
 
 /// Show what was stopped, and let it through once you say yes
@@ -29,7 +29,7 @@ impl Approve {
                 })?,
                 None => Request::waiting().next().context("nothing is waiting for approval")?,
             };
-            let Some(terminal) = Terminal::open().filter(|_| !Actor::from_env().is_agent()) else {
+            let Some(terminal) = gate::terminal_of(Actor::from_env()) else {
                 bail!(
                     "only a person can approve: run `guard-dispatch approve {}` in your own terminal",
                     request.id

@@ -1,19 +1,19 @@
 //! `audit`: the commit rules over commits that exist, for CI, where no local bypass reaches.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
-use std::path::Path;
-use std::time::{Duration, Instant};
 
-use anstream::{eprint, println};
-use anyhow::{Result, ensure};
+use std::path::Path;
+
+use anstream::println;
+use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::{Status, Usage};
+use super::progress::Progress;
+use super::{Status, Usage, fail_on_problems};
 use crate::policy::{Actor, ConfigFile, Mode, Policy, TEAM_FILE};
 use crate::repo::{Id, Repo};
-use crate::rules::events::History;
+use crate::rules::facts::events::History;
 use crate::rules::{self, Context, Event, Finding};
 use crate::terminal::BAD;
 use crate::text::{counted, shown};
@@ -42,7 +42,7 @@ impl Audit {
         let policy = self.policy(&repo)?;
         let ids = repo.commits_in(&self.range).map_err(|error| Usage(format!("{error:#}")))?;
         let context = Context { actor: Actor::Human, policy: &policy, place: repo.location.top() };
-        let remote = repo.push_remote(repo.current_branch().as_deref().map(Vec::as_slice));
+        let remote = repo.push_remote(repo.current_branch().as_ref());
 
         let mut findings: Vec<(Id, Finding)> = Vec::new();
         let mut progress = Progress::of(ids.len());
@@ -82,47 +82,12 @@ impl Audit {
             policy.team = ConfigFile::parse(
                 Path::new(&name),
                 &repo.file_in(commit, TEAM_FILE)?.unwrap_or_default(),
-                rules::names(),
+                rules::NAMES,
             );
         }
-        let problems = policy.problems();
-        ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        fail_on_problems(&policy)?;
         // The mode says how hooks behave. Whoever runs an audit wants the answer.
         (policy.clone.mode, policy.opted_out) = (Some(Mode::Managed), false);
         Ok(policy)
-    }
-}
-
-/// A counter on a terminal, once the work has taken long enough to need one.
-struct Progress {
-    total: usize,
-    next: Option<Instant>,
-    is_shown: bool,
-}
-
-impl Progress {
-    const INTERVAL: Duration = Duration::from_millis(300);
-
-    fn of(total: usize) -> Self {
-        Self {
-            total,
-            next: std::io::stderr().is_terminal().then(|| Instant::now() + Self::INTERVAL),
-            is_shown: false,
-        }
-    }
-
-    fn show(&mut self, done: usize) {
-        if self.next.is_some_and(|next| Instant::now() >= next) {
-            eprint!("\r{done} of {} commits", self.total);
-            (self.next, self.is_shown) = (Some(Instant::now() + Self::INTERVAL), true);
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.is_shown {
-            eprint!("\r{:40}\r", "");
-        }
     }
 }

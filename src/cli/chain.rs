@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use anyhow::Context;
 use clap::Args;
 
-use super::{Status, here};
+use super::Status;
+use crate::repo::Location;
 use crate::repo::hooks_path::chain_target;
 use crate::setup::installer;
 use crate::terminal::say;
@@ -25,7 +26,7 @@ pub struct Chain {
 
 impl Chain {
     pub fn run(self) -> Status {
-        let location = here()?.context("this folder is not in a git repository")?;
+        let location = Location::here()?.context("this folder is not in a git repository")?;
         let before = chain_target(&location)?;
         let destination = installer::destination(&location)?;
         let status = installer::run(&location, &self.command, |installer| installer)?.status;

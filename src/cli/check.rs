@@ -1,3 +1,5 @@
+//! `check`: what the shim would say to a shell line.
+
 use std::ffi::OsString;
 use std::io::Read;
 
@@ -5,10 +7,8 @@ use serde_json::json;
 
 use super::Status;
 use crate::policy::Actor;
-use crate::repo::Location;
-use crate::rules::line::Line;
-use crate::rules::origin::Origin;
-use crate::rules::{Context, Decision, policy_at};
+use crate::rules::Decision;
+use crate::rules::facts::line::Line;
 use crate::sessions::Session;
 use crate::shell::MAX_LINE_BYTES;
 
@@ -34,14 +34,9 @@ impl Check {
         }
         let dir = std::env::current_dir()?;
         let session = Session::of_command(Actor::from_env().as_agent(), &dir)?;
-        let origin = Origin::new(&session.project, &session);
-        let location = origin.locate(&dir);
-        let context = Context {
-            actor: Actor::Agent(session.agent),
-            policy: &policy_at(location.as_deref()),
-            place: location.as_deref().map_or(&dir, Location::top),
-        };
-        let verdict = Line::read(&String::from_utf8_lossy(&bytes), &dir, &origin).judge(&context);
+        let text = String::from_utf8_lossy(&bytes);
+        let verdict =
+            session.acting_in(&dir, |origin, context| Line::read(&text, &dir, origin).judge(context));
         if self.json {
             let findings: Vec<_> = (verdict.deciding())
                 .map(|found| json!({"rule": found.rule, "message": found.message, "remedy": found.remedy}))

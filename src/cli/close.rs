@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Status, Usage};
 use crate::agents;
 use crate::policy::Actor;
-use crate::repo::Repo;
+use crate::repo::{Location, Repo};
 use crate::sessions::leftovers::Leftovers;
 use crate::sessions::{CLOSING, Session};
 use crate::state::journal::Journal;
@@ -98,7 +98,7 @@ impl Close {
                 return resume(journal).into_iter().map(with_leftovers).collect();
             }
         }
-        let here = super::here()?;
+        let here = Location::here()?;
         let recent = all()
             .filter_map(resume)
             .filter(|session| here.as_ref().is_none_or(|repo| session.concerns(repo.top())));

@@ -1,12 +1,12 @@
 //! `config`: the merged config, with the file that each value came from.
 
 use anstream::println;
-use anyhow::ensure;
 use clap::Args;
 use toml_edit::{Array, Key, Value};
 
-use super::{Status, here};
+use super::{Status, fail_on_problems};
 use crate::policy::{Actor, Agent, Commands, ConfigFile, Keyword, Mode, Policy, Sourced};
+use crate::repo::Location;
 use crate::rules::{self, Layer};
 use crate::text::{shown, shown_path};
 
@@ -16,7 +16,7 @@ pub struct Config;
 
 impl Config {
     pub fn run(self) -> Status {
-        let policy = rules::policy_at(here()?.as_ref());
+        let policy = rules::policy_at(Location::here()?.as_ref());
         let report = Report(&policy);
         for file in policy.files().into_iter().filter(|file| !file.path.as_os_str().is_empty()) {
             let absent = if file.path.exists() { "" } else { " (no such file)" };
@@ -26,8 +26,7 @@ impl Config {
         report.top_level();
         report.rules();
         report.lists();
-        let problems = policy.problems();
-        ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        fail_on_problems(&policy)?;
         Ok(0)
     }
 }

@@ -10,14 +10,12 @@ use anyhow::bail;
 
 use super::{Status, Usage};
 use crate::agents;
+use crate::crash;
 use crate::gate::{self, Passage};
 use crate::policy::Actor;
-use crate::repo::Location;
-use crate::rules::line::Line;
-use crate::rules::origin::Origin;
-use crate::rules::{Context, policy_at};
+use crate::rules::facts::line::Line;
 use crate::sessions::Session;
-use crate::terminal::{Terminal, say};
+use crate::terminal::say;
 use crate::text::{excerpt, quoted};
 
 /// `EX_NOPERM`, which neither git nor gh uses.
@@ -43,7 +41,7 @@ impl Exec {
         }
         let (caller, dir) = (Actor::from_env(), std::env::current_dir()?);
         let session = Session::of_command(caller.as_agent(), &dir)?;
-        if gate::surviving_a_crash(|| self.judge(caller, &session, &dir)) == Some(Passage::Stop) {
+        if crash::survive(|| self.judge(caller, &session, &dir)) == Some(Passage::Stop) {
             return Ok(STOPPED);
         }
         let mut command = Command::new(program);
@@ -58,25 +56,18 @@ impl Exec {
     }
 
     fn judge(&self, caller: Actor, session: &Session, dir: &Path) -> Passage {
-        let origin = Origin::new(&session.project, session);
-        let location = origin.locate(dir);
-        let context = Context {
-            actor: Actor::Agent(session.agent),
-            policy: &policy_at(location.as_deref()),
-            place: location.as_deref().map_or(dir, Location::top),
-        };
         let argv: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
         let text =
             self.words.iter().map(|word| quoted(word.as_encoded_bytes())).collect::<Vec<_>>().join(" ");
-        let mut line = Line::from_argv(&argv, &text, dir, &origin);
-        line.runs_git_hooks = agents::runs_git_hooks(caller);
-        let passage = gate::settle(line.judge(&context), context.actor, || {
-            Terminal::open().filter(|_| !caller.is_agent())
-        });
-        if passage == Passage::Go {
-            // So that a later commit there knows which staged files are this session's.
-            _ = session.observe(&line.touches());
-        }
-        passage
+        session.acting_in(dir, |origin, context| {
+            let mut line = Line::from_argv(&argv, &text, dir, origin);
+            line.runs_git_hooks = agents::runs_git_hooks(caller);
+            let passage = gate::settle(line.judge(context), context.actor, || gate::terminal_of(caller));
+            if passage == Passage::Go {
+                // So that a later commit there knows which staged files are this session's.
+                _ = session.observe(&line.touches());
+            }
+            passage
+        })
     }
 }

@@ -4,8 +4,9 @@ use anstream::println;
 use anyhow::ensure;
 use clap::Subcommand;
 
-use super::{Status, Usage};
+use super::{Status, Usage, fail_on_problems};
 use crate::policy::{Address, Identity, edit};
+use crate::repo::Location;
 use crate::text::{excerpt, shown};
 use crate::{dirs, rules};
 
@@ -60,12 +61,11 @@ impl IdentityCommand {
                 println!("{} is no longer mapped.", shown(address.to_string()));
             }
             Self::List => {
-                let policy = rules::policy_at(super::here()?.as_ref());
+                let policy = rules::policy_at(Location::here()?.as_ref());
                 for Identity { address, emails } in policy.identities() {
                     println!("{}  {}", shown(address.to_string()), emails.join(", "));
                 }
-                let problems = policy.problems();
-                ensure!(problems.is_empty(), "{}", problems.join("\n"));
+                fail_on_problems(&policy)?;
                 if policy.identities().next().is_none() {
                     println!("No remote is mapped. Map one with: guard-dispatch identity add REMOTE EMAIL");
                 }

@@ -5,9 +5,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Status, Usage, here, one_of};
+use super::{Status, Usage, one_of};
 use crate::agents::{self, Client};
 use crate::policy::Mode;
+use crate::repo::Location;
 use crate::rules;
 use crate::setup::plan::Plan;
 use crate::setup::{self, displaced, install, managers, uninstall};
@@ -54,7 +55,7 @@ pub struct Uninstall {
 
 impl Install {
     pub fn run(self) -> Status {
-        let location = here()?;
+        let location = Location::here()?;
         let user = rules::policy_at(None).user;
         if self.mode.is_none() && user.mode.is_none() && user.problems.is_empty() {
             bail!(Usage(
@@ -112,7 +113,7 @@ impl Uninstall {
             setup::agents::unwire(&mut plan, &client.wiring)?;
         } else if self.global || self.all {
             uninstall::global(&mut plan, self.all)?;
-        } else if let Some(location) = here()? {
+        } else if let Some(location) = Location::here()? {
             uninstall::repo(&mut plan, &location)?;
         } else {
             bail!("this folder is not in a git repository; run it in one, or add --global or --all");

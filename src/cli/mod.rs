@@ -13,18 +13,18 @@ mod identity;
 mod install;
 mod log;
 mod manuals;
+mod progress;
 mod repair;
 mod restore;
 mod rules;
 
 use std::ffi::OsString;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
-use crate::policy::Keyword;
-use crate::repo::Location;
+use crate::policy::{Keyword, Policy};
 use crate::terminal::{BAD, say};
 
 /// Stops careless commits, pushes and branch deletions, whoever runs git, then runs the hooks you already had
@@ -119,9 +119,10 @@ impl std::fmt::Display for Usage {
     }
 }
 
-/// The repository that the user is in, if any.
-fn here() -> Result<Option<Location>> {
-    Ok(Location::here()?)
+fn fail_on_problems(policy: &Policy) -> Result<()> {
+    let problems = policy.problems();
+    ensure!(problems.is_empty(), "{}", problems.join("\n"));
+    Ok(())
 }
 
 /// Parses one of these config words.

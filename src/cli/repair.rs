@@ -14,8 +14,9 @@ use clap::Args;
 use super::Status;
 use crate::policy::Attribution;
 use crate::repo::{Commit, Id, Replacement, Repo, branch_ref, short};
+use crate::rules;
+use crate::rules::facts::trailers;
 use crate::rules::identity::{Expected, made_by_others};
-use crate::rules::{self, trailers};
 use crate::text::{counted, shown};
 
 /// Rewrite unpushed commits that identity or attribution refuses
@@ -39,7 +40,7 @@ impl Repair {
         let policy = rules::policy_at(Some(&repo.location));
         let remote = match &self.remote {
             Some(name) => Some(repo.remote(name.as_encoded_bytes(), None)),
-            None => repo.push_remote(repo.current_branch().as_deref().map(Vec::as_slice)),
+            None => repo.push_remote(repo.current_branch().as_ref()),
         };
         let expected = remote.and_then(|remote| Expected::of(&policy, &remote));
         let fixer = Fixer {

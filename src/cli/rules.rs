@@ -3,8 +3,9 @@
 use anstream::println;
 use clap::Args;
 
-use super::{Status, Usage, here};
+use super::{Status, Usage};
 use crate::policy::{Actor, Agent, Policy, nearest};
+use crate::repo::Location;
 use crate::rules::{self, Layer, Rule};
 use crate::terminal::STRONG;
 use crate::text::{excerpt, shown_path};
@@ -22,13 +23,13 @@ const AGENT: Actor = Actor::Agent(Agent::Other);
 
 impl Rules {
     pub fn run(self) -> Status {
-        let policy = rules::policy_at(here()?.as_ref());
+        let policy = rules::policy_at(Location::here()?.as_ref());
         match self.name {
             _ if self.markdown => reference(),
             None => table(&policy),
             Some(name) => {
                 let Some(rule) = rules::ALL.iter().find(|rule| rule.name == name) else {
-                    let meant = nearest(&name, rules::names().iter().copied()).unwrap_or_default();
+                    let meant = nearest(&name, rules::NAMES.iter().copied()).unwrap_or_default();
                     return Err(Usage(format!(
                         "there is no rule `{}`; did you mean `{meant}`?",
                         excerpt(name)

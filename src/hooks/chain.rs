@@ -10,8 +10,10 @@ use anyhow::{Context, Result};
 
 use super::parent::Parent;
 use super::{Call, lfs};
+use crate::files::is_runnable;
+use crate::paths::path_bytes;
 use crate::repo::Location;
-use crate::repo::hooks_path::{chain_target, is_runnable};
+use crate::repo::hooks_path::chain_target;
 use crate::setup::managers;
 use crate::text::{digest, shown_path};
 
@@ -74,8 +76,7 @@ pub fn run(call: &Call, location: &Location, input: Option<Vec<u8>>, sigpipe: Si
         return Ok(0);
     }
     let running = std::env::var(RUNNING).unwrap_or_default();
-    let this_call =
-        digest([call.name.as_bytes(), location.clone().canonical().git_dir.as_os_str().as_encoded_bytes()]);
+    let this_call = digest([call.name.as_bytes(), path_bytes(&location.clone().canonical().git_dir)]);
     if is_called_back(&running, &this_call) {
         return Ok(0);
     }

@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
+use super::chain;
+use super::guard::Guard;
 use super::parent::Parent;
-use super::{Guard, chain};
 use crate::gate::Passage;
 use crate::policy::{self, Actor, Attribution, Level};
 use crate::repo::{Id, Location, Repo, branch_name};
-use crate::rules::events::Commit;
-use crate::rules::{Event, Verdict, attribution_undecided, new_file, trailers};
+use crate::rules::facts::events::Commit;
+use crate::rules::facts::trailers;
+use crate::rules::{Event, Verdict, attribution_undecided, new_file};
 
 /// What is making the commit.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 mod chain;
 mod commit;
+mod guard;
 mod lfs;
 mod parent;
 mod push;
@@ -15,16 +16,12 @@ use std::path::Path;
 use anyhow::Result;
 use bstr::ByteSlice;
 
+use crate::crash;
 use crate::gate::{self, Passage};
-use crate::policy::{Actor, Level, Mode, Policy};
-use crate::repo::{Location, Repo};
-use crate::rules::{self, Context, Event, Verdict};
+use crate::repo::Location;
 use crate::setup::links::LAUNCHER_FLAG;
 use crate::setup::{hook_folder, upkeep};
-use crate::state::log::{self, Outcome};
-use crate::state::warnings;
-use crate::terminal::{Terminal, say};
-use crate::text::shown_path;
+use crate::terminal::say;
 
 pub struct Call<'a> {
     name: &'a str,
@@ -48,18 +45,18 @@ impl<'a> Call<'a> {
         let location = match Location::of_hook() {
             Ok(location) => location,
             Err(error) => {
-                gate::report_failure(&format!("cannot find the repository: {error}"));
+                crash::report(&format!("cannot find the repository: {error}"));
                 return 0;
             }
         };
         gate::redeem_grant();
         // Any other call's input is left unread, for the chained hook.
         let input = (self.name == "pre-push" || self.is_prepared_transaction()).then(read_input);
-        let judged = gate::surviving_a_crash(|| self.judge(&location, input.as_deref().unwrap_or_default()));
+        let judged = crash::survive(|| self.judge(&location, input.as_deref().unwrap_or_default()));
         match judged.unwrap_or(Ok(Passage::Go)) {
             Ok(Passage::Stop) => return 1,
             Ok(Passage::Go) => {}
-            Err(error) => gate::report_failure(&format!("{error:#}")),
+            Err(error) => crash::report(&format!("{error:#}")),
         }
         chain::run(self, &location, input, sigpipe).unwrap_or_else(|error| {
             say(format_args!("guard-dispatch: cannot run this repo's own {} hook: {error:#}", self.name));
@@ -106,81 +103,4 @@ fn read_input() -> Vec<u8> {
     let mut input = Vec::new();
     _ = std::io::stdin().read_to_end(&mut input);
     input
-}
-
-/// Who is running git, where, and under which policy.
-struct Guard {
-    actor: Actor,
-    policy: Policy,
-    location: Location,
-}
-
-impl Guard {
-    /// `None` in mode `off`, where we only chain.
-    fn at(location: &Location) -> Option<Self> {
-        let policy = rules::policy_at(Some(location));
-        (policy.mode() != Mode::Off).then(|| Self {
-            actor: Actor::from_env(),
-            policy,
-            location: location.clone().canonical(),
-        })
-    }
-
-    fn is_skipped(&self) -> bool {
-        !self.actor.is_agent() && std::env::var_os("GUARD_DISPATCH").is_some_and(|value| value == "off")
-    }
-
-    /// Whether a person has switched the rules off for this command, which is logged.
-    fn skips(&self, what: &str) -> bool {
-        if self.is_skipped() && warnings::is_first_time(&format!("skip {what}")) {
-            log::record(
-                Outcome::Skipped,
-                None,
-                &self.actor.to_string(),
-                &shown_path(self.location.top()),
-                what,
-            );
-        }
-        self.is_skipped()
-    }
-
-    fn context(&self) -> Context<'_> {
-        Context { actor: self.actor, policy: &self.policy, place: self.location.top() }
-    }
-
-    /// Opens the repo for `facts` to judge. Where that can't be done, we can't tell, and ask.
-    fn verdict(&self, facts: impl FnOnce(&Repo) -> Result<Verdict>) -> Verdict {
-        Repo::open(self.location.clone())
-            .and_then(|repo| facts(&repo))
-            .unwrap_or_else(|error| self.cannot_tell(&error))
-    }
-
-    /// As [`Self::verdict`], for work that settles its own.
-    fn with_repo(&self, work: impl FnOnce(&Repo) -> Result<Passage>) -> Passage {
-        let done = Repo::open(self.location.clone()).and_then(|repo| work(&repo));
-        done.unwrap_or_else(|error| self.settle(self.cannot_tell(&error)))
-    }
-
-    fn cannot_tell(&self, error: &anyhow::Error) -> Verdict {
-        if self.is_skipped() {
-            Verdict::default()
-        } else {
-            self.context().ask("repository", rules::cannot_tell(error))
-        }
-    }
-
-    fn judge(&self, event: Event) -> Verdict {
-        rules::judge(&event, &self.context())
-    }
-
-    fn settle(&self, mut verdict: Verdict) -> Passage {
-        // One git command calls several hooks, and a rebase calls them for each commit.
-        if verdict.decision() == rules::Decision::Warn {
-            verdict
-                .findings
-                .retain(|finding| finding.level != Level::Warn || warnings::is_first_time(&finding.message));
-        }
-        // Some agents have a terminal, and nobody is watching it.
-        gate::settle(verdict, self.actor, || Terminal::open().filter(|_| !self.actor.is_agent()))
-    }
 }

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
-use super::{Guard, rescue};
+use super::guard::Guard;
+use super::rescue;
 use crate::gate::Passage;
 use crate::repo::{Id, Location};
 use crate::rules::Event;
-use crate::rules::events::{Push, Update};
+use crate::rules::facts::events::{Push, Update};
 
 pub fn judge(location: &Location, args: &[OsString], input: &[u8]) -> Result<Passage> {
     let [name, url] = args else { bail!("pre-push takes a remote and a URL") };

@@ -6,13 +6,14 @@
 use anyhow::Result;
 use bstr::ByteSlice;
 
+use super::guard::Guard;
 use super::parent::Parent;
-use super::{Guard, commit, rescue};
+use super::{commit, rescue};
 use crate::gate::Passage;
 use crate::repo::{Id, Location, Ref, Repo, branch_name, branch_ref};
 use crate::rules::Event;
-use crate::rules::branch_command::{self, is_rename};
-use crate::rules::events::Deletion;
+use crate::rules::facts::branch_command::{self, is_rename};
+use crate::rules::facts::events::Deletion;
 
 struct Line<'a> {
     /// `None` also where git just doesn't say.

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use crate::policy::Policy;
 use crate::repo::branch_name;
 use crate::rules::branch_delete::bases;
-use crate::rules::events::{Deletion, Push};
+use crate::rules::facts::events::{Deletion, Push};
 use crate::state::rescued::{self, Tip};
 use crate::terminal::say;
 use crate::text::excerpt;

@@ -7,7 +7,8 @@ use bstr::{BString, ByteSlice};
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{Location, os_path};
+use super::Location;
+use crate::paths::os_path;
 
 /// The file that our `includeIf` names. Its name is how our setting is told from the others.
 pub const INCLUDED_FILE: &str = "guard-dispatch.gitconfig";
@@ -133,18 +134,6 @@ pub fn included_files(config: &[u8]) -> Result<Vec<BString>> {
         .flatten()
         .flat_map(|section| section.values("path"))
         .collect())
-}
-
-/// Whether this script runs git-lfs's hook of that name.
-pub fn calls_lfs(script: &[u8], name: &str) -> bool {
-    let starts = ["git lfs ", "git-lfs ", "exec git lfs "].map(|program| format!("{program}{name}"));
-    script.lines().any(|line| starts.iter().any(|start| line.starts_with(start.as_bytes())))
-}
-
-/// git passes over a hook without its run bit.
-pub fn is_runnable(hook: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    hook.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 pub fn is_our_folder(folder: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::paths::os_path;
 use bstr::ByteSlice;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -97,5 +98,5 @@ impl Location {
 }
 
 fn path_in(line: &[u8]) -> &Path {
-    super::os_path(line.trim_end_with(|c| c == '\n' || c == '\r'))
+    os_path(line.trim_end_with(|c| c == '\n' || c == '\r'))
 }

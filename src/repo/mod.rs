@@ -15,9 +15,7 @@ mod worktree;
 mod writing;
 
 use std::cell::{OnceCell, RefCell};
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::ffi::OsString;
 
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
@@ -25,7 +23,7 @@ pub use gix::ObjectId as Id;
 pub use history::{Commit, reachable_among, short};
 pub use location::Location;
 pub use new_files::NewFile;
-pub use refs::{Ref, branch_name, branch_ref};
+pub use refs::{Ref, branch_name, branch_ref, tracking_prefix};
 pub use remotes::Remote;
 pub use stored::StoredFile;
 pub use worktree::{Uncommitted, Untracked, literal_pathspec};
@@ -45,10 +43,6 @@ pub struct Repo {
     /// Objects never change, so neither these nor `differences` can go stale.
     commits: RefCell<gix::hashtable::HashMap<Id, Commit>>,
     differences: RefCell<trees::Differences>,
-}
-
-pub fn os_path(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
 }
 
 /// A setting as git sees it outside any repository.

@@ -7,7 +7,8 @@ use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
 use super::trees::{Change, Entry};
-use super::{Commit, Id, Repo, os_path};
+use super::{Commit, Id, Repo};
+use crate::paths::os_path;
 
 #[derive(Debug, Clone)]
 pub struct NewFile {

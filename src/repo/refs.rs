@@ -5,7 +5,8 @@ use std::ffi::OsStr;
 use anyhow::{Context, Result};
 use bstr::{BStr, BString, ByteSlice};
 
-use super::{Id, Repo, os_path};
+use super::{Id, Repo};
+use crate::paths::os_path;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ref {
@@ -20,6 +21,11 @@ pub fn branch_name(full_name: &[u8]) -> Option<&BStr> {
 
 pub fn branch_ref(branch: &[u8]) -> BString {
     [b"refs/heads/", branch].concat().into()
+}
+
+/// What the names of a remote's tracking refs start with.
+pub fn tracking_prefix(remote: &[u8]) -> Vec<u8> {
+    [b"refs/remotes/", remote, b"/"].concat()
 }
 
 impl Repo {

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::Repo;
+use super::{Repo, tracking_prefix};
 
 #[derive(Debug, Clone)]
 pub struct Remote {
@@ -24,8 +24,8 @@ impl Repo {
     }
 
     /// The remote that a bare `git push` from this branch would use.
-    pub fn push_remote(&self, branch: Option<&[u8]>) -> Option<Remote> {
-        let of_branch = |key: &str| self.config([b"branch.", branch?, b".", key.as_bytes()].concat());
+    pub fn push_remote(&self, branch: Option<&BString>) -> Option<Remote> {
+        let of_branch = |key: &str| self.config([b"branch.", &branch?[..], b".", key.as_bytes()].concat());
         let chosen = [of_branch("pushRemote"), self.config("remote.pushDefault"), of_branch("remote")];
         // "." tracks a local branch.
         let name = chosen.into_iter().flatten().find(|name| name != ".").or_else(|| {
@@ -87,7 +87,7 @@ impl Repo {
     /// The remote's default branch where the clone knows it, else `main` and `master`.
     pub fn default_branches(&self, remote: Option<&[u8]>) -> Vec<BString> {
         let known = remote.and_then(|remote| {
-            let prefix = [b"refs/remotes/", remote, b"/"].concat();
+            let prefix = tracking_prefix(remote);
             let target = self.symbolic_target(&[&prefix[..], b"HEAD"].concat())?;
             Some(vec![target.strip_prefix(&prefix[..])?.into()])
         });

@@ -7,7 +7,8 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::trees::Entry;
-use super::{Id, Repo, Uncommitted, os_path};
+use super::{Id, Repo, Uncommitted};
+use crate::paths::os_path;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredFile {

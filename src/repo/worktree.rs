@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
 use super::{Repo, branch_name};
+use crate::paths::os_path;
 
 /// One line of `git status`.
 #[derive(Debug, Clone)]
@@ -55,7 +56,7 @@ impl Uncommitted {
 
 /// Matches this path from the top of the worktree, whatever characters it has.
 pub fn literal_pathspec(path: &[u8]) -> OsString {
-    super::os_path(&[b":(top,literal)", path].concat()).into()
+    os_path(&[b":(top,literal)", path].concat()).into()
 }
 
 impl Repo {

@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::{Id, Repo, Uncommitted, answer, literal_pathspec, os_path};
+use super::{Id, Repo, Uncommitted, answer, literal_pathspec};
+use crate::paths::os_path;
 
 /// What differs in a commit's replacement. Its tree, names and dates stay.
 pub struct Replacement {

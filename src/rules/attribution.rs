@@ -1,8 +1,8 @@
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::events::{Commit, Push};
-use super::trailers::credits_agent;
+use super::facts::events::{Commit, Push};
+use super::facts::trailers::credits_agent;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::{Actor, Attribution, Level};
 use crate::repo;
@@ -53,7 +53,7 @@ fn credited(commit: &Commit, level: Level) -> Option<Finding> {
     );
     let subject =
         commit.message.as_ref()?.lines().find(|line| !credits_agent(line) && !line.trim_ascii().is_empty());
-    let rest = super::trailers::without_lines(commit.message.as_ref()?, credits_agent);
+    let rest = super::facts::trailers::without_lines(commit.message.as_ref()?, credits_agent);
     let remedy = match subject {
         // A warning lets the commit through.
         Some(_) if level == Level::Warn => "guard-dispatch repair".to_owned(),

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
-use super::events::{Deletion, Push};
+use super::facts::events::{Deletion, Push};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::{Level, Policy};
 use crate::repo::{self, Id, Ref, Repo, branch_name, short};
@@ -42,11 +42,8 @@ pub fn bases<'r>(repo: &'r Repo, policy: &Policy, going: &HashSet<&BString>) -> 
     let mut defaults = repo.default_branches(None);
     defaults.extend(remotes.iter().flat_map(|remote| repo.default_branches(Some(remote))));
     defaults.extend(repo.config("init.defaultBranch"));
-    let folders: Vec<_> = remotes
-        .iter()
-        .map(|remote| [b"refs/remotes/", &remote[..], b"/"].concat())
-        .chain([b"refs/heads/".to_vec()])
-        .collect();
+    let folders: Vec<_> =
+        remotes.iter().map(|remote| repo::tracking_prefix(remote)).chain([b"refs/heads/".to_vec()]).collect();
     let is_default = |name: &[u8]| defaults.iter().any(|default| default == name);
     let mut bases = Vec::new();
     for found in repo.refs()?.iter().filter(|found| !going.contains(&found.name)) {

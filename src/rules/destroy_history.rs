@@ -2,12 +2,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::line::{pasteable, shown_call};
-use super::touch::Touch;
+use super::facts::line::{pasteable, shown_call};
+use super::facts::touch::Touch;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
-use crate::shell::{Effect, Gh, Git, Word, listed};
-use crate::text::quoted;
+use crate::shell::{Effect, Gh, Git, Word, is_listed};
+use crate::text::quoted_path;
 
 pub const RULE: Rule = Rule {
     name: "destroy-history",
@@ -47,8 +47,7 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         let cost = "and with it a repository's history: every commit and stash that was not pushed.";
         (!is_kept && removes_history(touch, context.place) && !touches.is_in_new_repo(touch)).then(|| {
             let other = touch.repo(line.origin).filter(|repo| repo.top() != context.place);
-            let there =
-                other.map(|repo| format!(" -C {}", quoted(repo.top().as_os_str().as_encoded_bytes())));
+            let there = other.map(|repo| format!(" -C {}", quoted_path(repo.top())));
             (cost.to_owned(), format!("git{} log --oneline --all --not --remotes", there.unwrap_or_default()))
         })
     }));
@@ -109,7 +108,7 @@ fn removes_history(touch: &Touch, place: &Path) -> bool {
     let is_history = |path: &Path| {
         let git_folder = path.ancestors().find(|folder| folder.ends_with(".git"));
         let inside = git_folder.and_then(|folder| path.strip_prefix(folder).ok()?.to_str());
-        inside.is_some_and(|inside| inside.is_empty() || listed(HISTORY, inside))
+        inside.is_some_and(|inside| inside.is_empty() || is_listed(HISTORY, inside))
     };
     touch.effect == Effect::Remove
         && (is_history(&touch.path) || (place.starts_with(touch.real()) && place.join(".git").is_dir()))

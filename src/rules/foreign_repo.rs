@@ -1,10 +1,11 @@
 use anyhow::Result;
 
-use super::line::{Line, shown_call};
+use super::facts::line::{Line, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
+use crate::paths::normalize;
 use crate::policy::Level;
 use crate::repo::Location;
-use crate::shell::{Git, Word, normalize};
+use crate::shell::{Git, Word};
 use crate::text::{counted, listed, shown, shown_path};
 
 pub const RULE: Rule = Rule {

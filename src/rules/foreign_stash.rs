@@ -3,7 +3,7 @@ use std::collections::hash_map::Entry;
 
 use anyhow::{Context as _, Result};
 
-use super::line::{Line, shown_call};
+use super::facts::line::{Line, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::{Repo, Untracked};

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::events::Commit;
-use super::trailers::co_author;
+use super::facts::events::Commit;
+use super::facts::trailers::co_author;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::{Identity, Level, Policy};
 use crate::repo::{self, Remote, Repo};

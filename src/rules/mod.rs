@@ -1,17 +1,13 @@
 //! The rules: facts in, findings out. They neither print nor write.
 
-pub mod branch_command;
-pub mod events;
+pub mod facts;
 mod foresight;
-pub mod line;
-pub mod origin;
-pub mod touch;
-pub mod trailers;
 mod verdict;
 
 use std::path::Path;
 
 use anyhow::Result;
+use facts::{events, line, touch};
 pub use verdict::{Decision, Finding, Verdict};
 
 use crate::policy::{Actor, Level, Mode, Policy};
@@ -22,7 +18,7 @@ macro_rules! registry {
     ($($rule:ident),* $(,)?) => {
         $(pub mod $rule;)*
         pub const ALL: &[&Rule] = &[$(&$rule::RULE),*];
-        const NAMES: &[&str] = &[$($rule::RULE.name),*];
+        pub const NAMES: &[&str] = &[$($rule::RULE.name),*];
     };
 }
 
@@ -37,7 +33,7 @@ registry! {
     force_push,
     protected_commit,
     push,
-    // Shim rules go below this line, one per line.
+    // For agents only.
     chained_staging,
     elevation,
     hidden_git,
@@ -118,10 +114,6 @@ pub struct Context<'a> {
 pub fn policy_at(location: Option<&Location>) -> Policy {
     let common_dir = location.map(|location| location.common_dir.as_path());
     Policy::load(common_dir, location.and_then(|location| location.work_dir.as_deref()), NAMES)
-}
-
-pub fn names() -> &'static [&'static str] {
-    NAMES
 }
 
 pub fn judge(event: &Event, context: &Context) -> Verdict {

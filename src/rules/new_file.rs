@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::events::{Commit, History};
+use super::facts::events::{Commit, History};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::patterns::{PathPatterns, glob_matches};
 use crate::policy::{Level, Policy};

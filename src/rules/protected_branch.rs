@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::events::{Push, Update};
+use super::facts::events::{Push, Update};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::{branch_ref, short};

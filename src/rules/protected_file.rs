@@ -2,8 +2,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::touch::{Touch, real_path};
+use super::facts::touch::Touch;
 use super::{Context, Event, Finding, Layer, Rule};
+use crate::paths::real_path;
 use crate::policy::Level;
 use crate::policy::agent_settings::{Denial, denials};
 use crate::shell::{Call, Effect, UNKNOWN};

@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::Session;
 use super::observing::{elsewhere, mark_for};
 use crate::repo::{Location, Repo, Uncommitted, Untracked};
-use crate::rules::origin::Past;
-use crate::rules::touch::Touches;
+use crate::rules::facts::origin::Past;
+use crate::rules::facts::touch::Touches;
 use crate::shell::Effect;
 use crate::state::journal::{Deed, Name};
 use crate::text::{counted, excerpt, listed, shown_path};
@@ -25,7 +25,7 @@ impl Session {
             None => call.dir.as_deref().map(Path::to_owned),
         });
         // A bare word given to an unknown program lies where the call runs.
-        let is_named = |touch: &&crate::rules::touch::Touch| {
+        let is_named = |touch: &&crate::rules::facts::touch::Touch| {
             touch.effect != Effect::Open
                 || touches.call_of(touch).is_none_or(|call| call.dir.as_deref() != touch.path.parent())
         };

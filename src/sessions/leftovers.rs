@@ -10,8 +10,9 @@ use bstr::{BString, ByteSlice};
 
 use super::Session;
 use super::writes::content_at;
-use crate::repo::{Location, Repo, StoredFile, Uncommitted, Untracked, os_path};
-use crate::rules::origin::Origin;
+use crate::paths::os_path;
+use crate::repo::{Location, Repo, StoredFile, Uncommitted, Untracked};
+use crate::rules::facts::origin::Origin;
 use crate::state::journal::{Content, Deed, Journal, Name, Writing};
 use crate::text::{counted, digest, excerpt, shown, shown_path};
 

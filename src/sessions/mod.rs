@@ -3,18 +3,19 @@
 mod briefing;
 pub mod leftovers;
 mod observing;
+mod past;
 mod writes;
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use bstr::BString;
 
-use crate::patterns::glob_matches;
-use crate::policy::Agent;
-use crate::rules::origin::Past;
+use crate::paths::path_bytes;
+use crate::policy::{Actor, Agent};
+use crate::repo::Location;
+use crate::rules::facts::origin::Origin;
+use crate::rules::{Context, policy_at};
 use crate::state::journal::{Deed, Journal, Name};
 
 /// Set by the shim just before the session runs `close`, for clients that don't tell a command its session.
@@ -31,7 +32,7 @@ pub struct Session {
 impl Session {
     /// Without an ID, all that happens from one folder counts as one session.
     pub fn new(agent: Agent, id: Option<&str>, project: PathBuf) -> Result<Self> {
-        let journal = Journal::of(id.map_or(project.as_os_str().as_encoded_bytes(), str::as_bytes))?;
+        let journal = Journal::of(id.map_or(path_bytes(&project), str::as_bytes))?;
         Ok(Self { agent, project, journal, deeds: OnceCell::new() })
     }
 
@@ -45,6 +46,18 @@ impl Session {
         let deeds = journal.deeds();
         let Some(Deed::Began { project, .. }) = deeds.first() else { return None };
         Some(Self { agent, project: project.path().to_owned(), journal, deeds: deeds.into() })
+    }
+
+    /// Gives `work` what the rules need to judge this session's call in `dir`.
+    pub fn acting_in<T>(&self, dir: &Path, work: impl FnOnce(&Origin, &Context) -> T) -> T {
+        let origin = Origin::new(&self.project, self);
+        let location = origin.locate(dir);
+        let context = Context {
+            actor: Actor::Agent(self.agent),
+            policy: &policy_at(location.as_deref()),
+            place: location.as_deref().map_or(dir, Location::top),
+        };
+        work(&origin, &context)
     }
 
     fn deeds(&self) -> &[Deed] {
@@ -63,50 +76,5 @@ impl Session {
             }])?;
         }
         change(&self.journal)
-    }
-}
-
-impl Past for Session {
-    fn created(&self, top: &Path) -> bool {
-        self.deeds().iter().any(|deed| matches!(deed, Deed::Created { repo } if repo.path() == top))
-    }
-
-    fn staged_by_others(&self, top: &Path, mut staged: Vec<BString>) -> Vec<BString> {
-        let pending = self.journal.pending();
-        let mut written: HashSet<&[u8]> = pending
-            .iter()
-            .filter(|writing| writing.repo.path() == top)
-            .map(|writing| writing.file.bytes())
-            .collect();
-        let (mut found_staged, mut named, mut all_but) = (HashSet::new(), HashSet::new(), None);
-        for deed in self.deeds() {
-            match deed {
-                Deed::Met { repo, staged, .. } if repo.path() == top => {
-                    found_staged.extend(staged.iter().map(Name::bytes))
-                }
-                Deed::Wrote { writing, .. } if writing.repo.path() == top => {
-                    _ = written.insert(writing.file.bytes())
-                }
-                Deed::Staged { repo, paths } if repo.path() == top => {
-                    named.extend(paths.iter().map(Name::bytes))
-                }
-                Deed::StagedAllBut { repo, paths } if repo.path() == top => {
-                    all_but = Some(paths.iter().map(Name::bytes).collect::<HashSet<_>>());
-                }
-                _ => {}
-            }
-        }
-        let is_under = |file: &[u8], path: &[u8]| {
-            file.strip_prefix(path).is_some_and(|rest| rest.starts_with(b"/"))
-                || glob_matches(&String::from_utf8_lossy(path), file)
-        };
-        let is_own = |file: &[u8]| {
-            named.contains(file)
-                || all_but.as_ref().is_some_and(|others| !others.contains(file))
-                || (!found_staged.contains(file)
-                    && (written.contains(file) || named.iter().any(|path| is_under(file, path))))
-        };
-        staged.retain(|file| !is_own(file));
-        staged
     }
 }

@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::writes::changed_files;
 use super::{CLOSING, Session};
+use crate::paths::{normalize, path_bytes, real_path};
 use crate::repo::{Location, Repo};
-use crate::rules::origin::{Origin, Past};
-use crate::rules::touch::{Touches, real_path};
-use crate::shell::{self, Git, Word, listed};
+use crate::rules::facts::origin::{Origin, Past};
+use crate::rules::facts::touch::Touches;
+use crate::shell::{self, Git, Word, is_listed};
 use crate::state::journal::{Deed, Name};
 use crate::text::digest;
 
@@ -21,7 +22,7 @@ const STAGING_FROM_COMMITS: &str =
     "merge pull cherry-pick revert reset stash apply am checkout restore rebase";
 
 pub(super) fn mark_for(what: &str, repo: &Location) -> String {
-    format!("{what}-{}", digest([repo.top().as_os_str().as_encoded_bytes()]))
+    format!("{what}-{}", digest([path_bytes(repo.top())]))
 }
 
 impl Session {
@@ -66,10 +67,10 @@ impl Session {
         }
         let repo = elsewhere(origin, dir)?;
         let top = repo.top();
-        if listed(STAGING_BY_NAME, &git.verb) {
+        if is_listed(STAGING_BY_NAME, &git.verb) {
             let dir = real_path(dir);
             let inside = |path: &Word| {
-                let path = shell::normalize(&dir.join(path.to_string().replace(shell::UNKNOWN, "*")));
+                let path = normalize(&dir.join(path.to_string().replace(shell::UNKNOWN, "*")));
                 Some(Name::of(path.strip_prefix(top).ok()?))
             };
             return Some(Deed::Staged {
@@ -77,7 +78,7 @@ impl Session {
                 paths: git.args.operands().iter().filter_map(inside).collect(),
             });
         }
-        if !listed(STAGING_FROM_COMMITS, &git.verb) || !swept.insert(top.to_owned()) {
+        if !is_listed(STAGING_FROM_COMMITS, &git.verb) || !swept.insert(top.to_owned()) {
             return None;
         }
         let staged = Repo::open((*repo).clone()).and_then(|repo| repo.staged_paths()).ok()?;

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::Session;
-use crate::rules::touch::Touches;
+use crate::rules::facts::touch::Touches;
 use crate::state::journal::{Content, Deed, Name, Writing};
 use crate::text::digest;
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::hook_folder::{self, HookFolder, Serves};
-use crate::files::{backup_of, remove_if_present};
+use crate::files::{age, backup_of, remove_if_present};
 use crate::repo::hooks_path::INCLUDED_FILE;
 
 /// A test suite may make thousands of repos, and each must cost the same.
@@ -26,8 +26,7 @@ pub fn sweep(new: &HookFolder) -> Result<()> {
             continue;
         }
         if !folder.hooks().exists() {
-            let retired = folder.path.join(INCLUDED_FILE).metadata().and_then(|file| file.modified());
-            if retired.map_or(true, |time| time.elapsed().is_ok_and(|age| age > patience(repo))) {
+            if age(&folder.path.join(INCLUDED_FILE)).is_none_or(|age| age > patience(repo)) {
                 hook_folder::remove(&folder.path)?;
                 if !repo.exists() {
                     remove_if_present(&backup_of(&repo.join("config"))?)?;

@@ -20,8 +20,7 @@ pub fn copy_in(data: &Path) -> PathBuf {
 
 /// Whether it is the running binary, byte for byte.
 pub fn is_current(copy: &Path) -> Result<bool> {
-    Ok(crate::repo::hooks_path::is_runnable(copy)
-        && std::fs::read(copy)? == std::fs::read(std::env::current_exe()?)?)
+    Ok(files::is_runnable(copy) && std::fs::read(copy)? == std::fs::read(std::env::current_exe()?)?)
 }
 
 /// Renames the new copy into place, so hooks that are running keep the old one.

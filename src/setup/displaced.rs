@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::hook_folder::HookFolder;
 use super::{git_config, install};
+use crate::files::is_runnable;
 use crate::policy::Mode;
 use crate::repo::{Location, hooks_path};
 use crate::rules;
@@ -21,7 +22,7 @@ pub fn folder_in_force(location: &Location) -> Result<Result<HookFolder, String>
     let hooks = hooks_path::hooks_folder(location)?;
     Ok(match hooks.parent().and_then(HookFolder::read) {
         Some(folder) => match &folder.broken_links()[..] {
-            [] if hooks_path::is_runnable(&folder.binary()) => Ok(folder),
+            [] if is_runnable(&folder.binary()) => Ok(folder),
             [] => Err("the copy of the binary that its hooks run is missing".to_owned()),
             [name] => Err(format!("our {name} hook has been overwritten or removed")),
             names => Err(format!("{} of our hooks have been overwritten or removed", names.len())),

@@ -12,8 +12,8 @@ use bstr::ByteSlice;
 
 use crate::dirs;
 use crate::files::Edit;
+use crate::paths::{os_path, path_bytes};
 use crate::repo::hooks_path::{INCLUDED_FILE, included_files};
-use crate::repo::os_path;
 
 const SECTION: &[u8] = b"[core]";
 const COMMENT: &[u8] = b"# guard-dispatch: keep this section above the include";
@@ -57,8 +57,7 @@ pub fn is_out_of_reach(config: &Path) -> bool {
 
 /// A path as a config value.
 pub fn value(path: &Path) -> Vec<u8> {
-    let escaped =
-        path.as_os_str().as_encoded_bytes().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+    let escaped = path_bytes(path).replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
     [b"\"", &escaped[..], b"\""].concat()
 }
 

@@ -11,9 +11,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{binary, git_config};
+use crate::files::is_runnable;
 use crate::files::{self, children};
-use crate::repo::hooks_path::{INCLUDED_FILE, chain_target, is_runnable};
-use crate::repo::{Location, os_path};
+use crate::paths::{os_path, path_bytes};
+use crate::repo::Location;
+use crate::repo::hooks_path::{INCLUDED_FILE, chain_target};
 use crate::{dirs, state};
 
 pub const HOOKS: &[&str] = &[
@@ -77,7 +79,7 @@ pub struct Sighting {
 impl Sighting {
     pub fn of(common_dir: &Path) -> Self {
         let born = common_dir.metadata().and_then(|folder| folder.created()).ok();
-        Self { common_dir: common_dir.as_os_str().as_encoded_bytes().to_vec(), born }
+        Self { common_dir: path_bytes(common_dir).to_vec(), born }
     }
 }
 

@@ -8,8 +8,9 @@ use std::process::Output;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
+use crate::paths::os_path;
+use crate::repo::Location;
 use crate::repo::hooks_path::chain_target;
-use crate::repo::{Location, os_path};
 use crate::text::excerpt;
 
 /// Where its hooks should land. A folder that other repos share is no place for them.

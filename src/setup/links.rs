@@ -15,6 +15,7 @@ use bstr::ByteSlice;
 use super::hook_folder::{HOOKS, HookFolder, OPTIONAL_HOOKS, is_global};
 use super::{binary, is_root, strays};
 use crate::files;
+use crate::paths::path_bytes;
 use crate::text::shown_path;
 
 /// Tells the binary that the next word is the hook's path.
@@ -37,7 +38,7 @@ const CONTESTED: [&str; 8] = [
 
 fn launcher(binary: &Path) -> Vec<u8> {
     const LONGEST_INTERPRETER: usize = 110;
-    let path = binary.as_os_str().as_encoded_bytes();
+    let path = path_bytes(binary);
     let start = if path.len() <= LONGEST_INTERPRETER && !path.iter().any(u8::is_ascii_whitespace) {
         [b"#!", path, b" ", LAUNCHER_FLAG.as_bytes()].concat()
     } else {

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 
 use super::hook_folder::HookFolder;
 use super::links::LAUNCHER_FLAG;
-use crate::repo::hooks_path::calls_lfs;
+use super::managers::calls_lfs;
 use crate::terminal::say;
 use crate::text::shown_path;
 use crate::{dirs, files};

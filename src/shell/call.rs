@@ -1,9 +1,10 @@
 //! One program that a line would start, and everything the line decides about it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Gh, Git, Word};
+use crate::paths::normalize;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -126,17 +127,4 @@ impl Env {
 pub(super) fn resolve(dir: Option<&Path>, word: &Word) -> Option<PathBuf> {
     let path = Path::new(word.text()?);
     Some(if path.is_absolute() { normalize(path) } else { normalize(&dir?.join(path)) })
-}
-
-/// Removes `.` and `..` by text alone, as `cd` does.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::word::listed;
+use super::word::is_listed;
 use super::{Effect, UNKNOWN, Word};
 use crate::files::children;
 use crate::patterns::glob_matches;
@@ -51,7 +51,7 @@ pub(super) fn some_files_below(root: &Path) -> Vec<PathBuf> {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
             entries_left -= 1;
             match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                true if listed(".git node_modules", &entry.file_name().to_string_lossy()) => {}
+                true if is_listed(".git node_modules", &entry.file_name().to_string_lossy()) => {}
                 true => folders.push_back(entry.path()),
                 false => files.push(entry.path()),
             }
@@ -69,7 +69,7 @@ pub(super) fn named(root: &Path, name: &Word) -> impl Iterator<Item = PathBuf> +
 
 /// What `find` with these arguments selects under one root.
 pub(super) fn found_under(root: &Path, args: &[Word], effect: Effect) -> Vec<PathBuf> {
-    let has = |options| args.iter().any(|word| listed(options, word.raw()));
+    let has = |options| args.iter().any(|word| is_listed(options, word.raw()));
     let names: Vec<_> = sought_names(args).collect();
     if names.is_empty() {
         return vec![if has(FIND_FILTERS) { root.join(UNKNOWN) } else { all_in(root, effect) }];
@@ -85,9 +85,9 @@ pub(super) fn found_under(root: &Path, args: &[Word], effect: Effect) -> Vec<Pat
 /// The names that a `find` selects, rather than passes over.
 fn sought_names(args: &[Word]) -> impl Iterator<Item = &Word> {
     let last_prune =
-        args.windows(2).rposition(|pair| pair[0].is("-prune") && listed("-o -or", pair[1].raw()));
+        args.windows(2).rposition(|pair| pair[0].is("-prune") && is_listed("-o -or", pair[1].raw()));
     (last_prune.unwrap_or(0)..args.len()).filter_map(move |at| {
-        let is_negated = at > 0 && listed("! -not", args[at - 1].raw());
-        args.get(at + 1).filter(|_| listed("-name -iname", args[at].raw()) && !is_negated)
+        let is_negated = at > 0 && is_listed("! -not", args[at - 1].raw());
+        args.get(at + 1).filter(|_| is_listed("-name -iname", args[at].raw()) && !is_negated)
     })
 }

@@ -6,7 +6,7 @@
 
 use super::Options;
 use super::touches::Effect::{self, Open, Read, Remove, Write};
-use super::word::listed;
+use super::word::is_listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operands {
@@ -35,10 +35,10 @@ const REMOVERS: &str = "rm unlink shred srm trash trash-put rimraf";
 
 pub(super) fn usage(program: &str) -> (Options, Operands) {
     let (table, operands) = match program {
-        _ if listed(ONLY_NAME, program) => ("", Names),
-        _ if listed(READERS, program) => ("", All(Read)),
-        _ if listed(WRITERS, program) => ("", All(Write)),
-        _ if listed(REMOVERS, program) => return (Options::new("r,R,recursive"), All(Remove)),
+        _ if is_listed(ONLY_NAME, program) => ("", Names),
+        _ if is_listed(READERS, program) => ("", All(Read)),
+        _ if is_listed(WRITERS, program) => ("", All(Write)),
+        _ if is_listed(REMOVERS, program) => return (Options::new("r,R,recursive"), All(Remove)),
         "source" | "." => return (Options::new("").stop_at_operand(), Filter),
         "head" | "tail" => ("n,lines= c,bytes=", All(Read)),
         "cut" => ("d,delimiter= f,fields= c,characters= b,bytes=", All(Read)),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::call::resolve;
-use super::word::listed;
+use super::word::is_listed;
 use super::{Args, Call, Options, Word};
 
 /// Options that may stand before or between the command words.
@@ -116,7 +116,7 @@ impl Gh {
             }
             ("api", None) => matches!(self.method().as_deref(), Some("GET" | "HEAD")),
             ("search" | "status" | "version" | "help" | "completion", _) => true,
-            _ => listed(QUERIES, &self.subcommand) || self.args.is_set("dry-run"),
+            _ => is_listed(QUERIES, &self.subcommand) || self.args.is_set("dry-run"),
         }
     }
 }

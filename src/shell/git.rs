@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::call::resolve;
 use super::git_tables::{GLOBAL, QUERIES, git_options, is_git_verb, subcommands};
-use super::word::listed;
+use super::word::is_listed;
 use super::{Args, Call, MAX_NESTING, Word};
 
 #[derive(Clone, Debug)]
@@ -182,7 +182,7 @@ impl Git {
             | ("bisect", "log")
             | ("lfs", "ls-files" | "env" | "version")
             | (_, "list" | "show" | "status") => true,
-            (verb, _) => listed(QUERIES, verb),
+            (verb, _) => is_listed(QUERIES, verb),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! git's verbs and options, as data. A test holds the tables against the installed git.
 
 use super::Options;
-use super::word::listed;
+use super::word::is_listed;
 
 pub(super) const GLOBAL: Options = Options::new(
     "C= c= config-env= git-dir= work-tree= namespace= super-prefix= attr-source= shallow-file= exec-path? \
@@ -25,7 +25,7 @@ const VERBS: &str = "add am annotate apply archive backfill bisect blame branch 
     verify-tag version whatchanged worktree write-tree";
 
 pub fn is_git_verb(name: &str) -> bool {
-    listed(VERBS, name)
+    is_listed(VERBS, name)
 }
 
 /// Verbs that change nothing, whatever their operands.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::touches::{Effect, UNKNOWN};
-use super::word::listed;
+use super::word::is_listed;
 
 /// These give back a path made of their arguments.
 const JOINS: &str =
@@ -72,7 +72,7 @@ pub(super) fn files_in(code: &str) -> Vec<(Effect, String)> {
                 if !std::mem::take(&mut follows_dot) {
                     (owner, receiver) = ("", None);
                     let is_head =
-                        rest[length..].starts_with(['(', '"', '\'']) || listed("os path pathlib", name);
+                        rest[length..].starts_with(['(', '"', '\'']) || is_listed("os path pathlib", name);
                     if !is_head {
                         reader.operand(reader.variables.get(name).cloned());
                     }
@@ -143,23 +143,25 @@ impl Reader<'_> {
 
     /// Notes what the call touches, and gives its result if that is a path.
     fn call(&mut self, function: &str, owner: &str, args: Vec<Option<String>>) -> Option<String> {
-        let on_files = listed(FILE_MODULES, owner);
+        let on_files = is_listed(FILE_MODULES, owner);
         let effects: &[Effect] = match function {
             "home" | "homedir" => return Some("~".to_owned()),
-            _ if listed(JOINS, function) => {
+            _ if is_listed(JOINS, function) => {
                 let parts: Vec<_> = args.iter().map(|part| part.as_deref().unwrap_or(UNKNOWN)).collect();
                 return Some(parts.join("/")).filter(|path| (1..PATH_MAX).contains(&path.len()));
             }
-            _ if listed(OPENS, function) && args.iter().skip(1).flatten().any(|mode| is_write_mode(mode)) => {
+            _ if is_listed(OPENS, function)
+                && args.iter().skip(1).flatten().any(|mode| is_write_mode(mode)) =>
+            {
                 &[Effect::Write]
             }
-            _ if listed(OPENS, function) || listed(READS, function) => &[Effect::Read],
-            _ if listed(WRITES, function) || (on_files && function == "write") => &[Effect::Write],
-            _ if listed(REMOVES, function) || (on_files && listed("remove delete", function)) => {
+            _ if is_listed(OPENS, function) || is_listed(READS, function) => &[Effect::Read],
+            _ if is_listed(WRITES, function) || (on_files && function == "write") => &[Effect::Write],
+            _ if is_listed(REMOVES, function) || (on_files && is_listed("remove delete", function)) => {
                 &[Effect::Remove]
             }
-            _ if listed(COPIES, function) => &[Effect::Read, Effect::Write],
-            _ if listed(MOVES, function) || (on_files && function == "replace") => {
+            _ if is_listed(COPIES, function) => &[Effect::Read, Effect::Write],
+            _ if is_listed(MOVES, function) || (on_files && function == "replace") => {
                 &[Effect::Remove, Effect::Write]
             }
             _ => &[],
@@ -174,7 +176,7 @@ impl Reader<'_> {
 }
 
 fn is_write_mode(text: &str) -> bool {
-    listed("w wb wt w+ wb+ a ab a+ x xb r+ rb+", text)
+    is_listed("w wb wt w+ wb+ a ab a+ x xb r+ rb+", text)
 }
 
 fn is_name(c: char) -> bool {

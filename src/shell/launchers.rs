@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::output::worktree_root;
 use super::walk::Walker;
-use super::word::{HOLE, cover, listed};
+use super::word::{HOLE, cover, is_listed};
 use super::wrappers::{Wrapper, by_program, wrapper};
 use super::{Call, Git, Launch, Limit, MAX_NESTING, Options, Word};
 
@@ -61,7 +61,7 @@ impl Walker<'_> {
                 return false;
             }
             "git" => return call.git().is_some_and(|git| self.started_by_git(git)),
-            program if listed(SHELLS, program) => self.shell(call),
+            program if is_listed(SHELLS, program) => self.shell(call),
             _ => wrapper(call).into_iter().for_each(|(wrapper, words)| self.wrapped(call, &wrapper, words)),
         }
         self.line.calls.len() > before
@@ -216,7 +216,7 @@ impl Walker<'_> {
             if call.program == "find" { "-exec -execdir -ok -okdir" } else { "-x -X --exec --exec-batch" };
         let found = Word::unknown().with_sources(self.line.calls.len() - 1..self.line.calls.len());
         let mut rest = &call.args[..];
-        while let Some(at) = rest.iter().position(|word| listed(starters, word.raw())) {
+        while let Some(at) = rest.iter().position(|word| is_listed(starters, word.raw())) {
             let moves = rest[at].raw().ends_with("dir");
             let ends = |pair: &[Word]| pair[1].is(";") || (pair[1].is("+") && pair[0].is("{}"));
             let len = rest[at..].windows(2).position(ends).unwrap_or(rest.len() - at - 1);

@@ -30,7 +30,7 @@ mod wrappers;
 use std::fmt;
 use std::path::Path;
 
-pub use call::{Access, Call, Env, EnvChange, Launch, Redirect, normalize};
+pub use call::{Access, Call, Env, EnvChange, Launch, Redirect};
 pub use gh::Gh;
 pub use git::Git;
 pub use git_tables::{git_options, is_git_verb};
@@ -38,7 +38,7 @@ pub use launchers::ELEVATORS;
 pub use options::{Args, Options};
 pub use output::NEW_FOLDER;
 pub use touches::{Effect, UNKNOWN, is_opaque, patched_files, touches};
-pub use word::{Word, listed};
+pub use word::{Word, is_listed};
 
 pub const MAX_LINE_BYTES: usize = 4 << 20;
 pub const MAX_NESTING: usize = 64;
@@ -105,10 +105,5 @@ impl Line {
         let mut walker = walk::Walker::new(start, argv.iter().map(|arg| arg.as_ref().len() + 1).sum());
         walker.run(argv.iter().map(|arg| Word::from(arg.as_ref())).collect(), Vec::new());
         walker.line
-    }
-
-    /// The calls whose output became part of `word`.
-    pub fn sources(&self, word: &Word) -> &[Call] {
-        self.calls.get(word.sources()).unwrap_or_default()
     }
 }

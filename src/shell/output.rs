@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::walk::Walker;
-use super::word::{HOLE, listed};
+use super::word::{HOLE, is_listed};
 use super::{Call, Word};
 
 const SILENT: &str = ": true false cd set unset shift read alias test [ sleep";
@@ -19,7 +19,7 @@ impl Walker<'_> {
     }
 
     pub fn print_output_of(&mut self, call: &Call) {
-        if self.output.is_some() && !listed(SILENT, &call.program) {
+        if self.output.is_some() && !is_listed(SILENT, &call.program) {
             self.print(&self.output_of(call).unwrap_or_else(Word::unknown));
         }
     }
@@ -55,7 +55,7 @@ impl Walker<'_> {
                 [verb, option] if verb.is("rev-parse") && option.is("--show-toplevel") => {
                     format!("{}\n", worktree_root(&call.git()?.repo_dir()?)?.to_str()?)
                 }
-                [verb, option] if verb.is("rev-parse") && listed(GIT_FOLDERS, option.raw()) => {
+                [verb, option] if verb.is("rev-parse") && is_listed(GIT_FOLDERS, option.raw()) => {
                     git_folder(call)? + "\n"
                 }
                 [verb, option, path] if verb.is("rev-parse") && option.is("--git-path") => {

@@ -65,7 +65,7 @@ fn only_unquoted_patterns_are_globs() {
 fn a_word_remembers_the_calls_behind_it() {
     for text in ["kill $(pgrep a)", "p=`pgrep a`; kill $p", "pgrep a | while read p; do kill $p; done"] {
         let line = read(text);
-        assert_eq!(line.sources(&line.calls.last().unwrap().args[0])[0].program, "pgrep", "{text}");
+        assert_eq!(line.calls[line.calls.last().unwrap().args[0].sources().start].program, "pgrep", "{text}");
     }
 }
 

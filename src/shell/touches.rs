@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{all_in, found_under, matching, named, some_files_below};
 use super::file_tables::{Operands, git_effect, usage};
-use super::word::listed;
+use super::word::is_listed;
 use super::{Access, Args, Call, Git, Word, inline_code};
 
 /// From least to most.
@@ -79,7 +79,7 @@ impl Finder<'_> {
         let is_typed =
             |word: &&Word| !word.prefix().is_empty() && !word.prefix().starts_with(['-', '(', '!']);
         match &*call.program {
-            "ls" if call.args.len() == 1 && listed("-A -a -1A -A1", call.args[0].raw()) => {
+            "ls" if call.args.len() == 1 && is_listed("-A -a -1A -A1", call.args[0].raw()) => {
                 vec![all_in(&self.dir, effect)]
             }
             "ls" => call.args.iter().filter(is_typed).flat_map(|word| self.paths(word, effect)).collect(),
@@ -148,7 +148,7 @@ impl Finder<'_> {
             Operands::All(effect) => words.iter().for_each(|word| self.add(edits(effect), word)),
             Operands::AfterPattern(effect) => {
                 let has_verb = call.program == "yq"
-                    && words.first().is_some_and(|verb| listed("e eval ea eval-all", verb.raw()));
+                    && words.first().is_some_and(|verb| is_listed("e eval ea eval-all", verb.raw()));
                 let skipped = usize::from(!args.is_set("@pattern"))
                     + args.values("@second").count()
                     + usize::from(has_verb);
@@ -157,7 +157,7 @@ impl Finder<'_> {
             Operands::Filter => {
                 let effects = [Effect::Read, Effect::Write]
                     .into_iter()
-                    .take(if listed("source .", &call.program) { 1 } else { 2 });
+                    .take(if is_listed("source .", &call.program) { 1 } else { 2 });
                 effects.zip(words).for_each(|(effect, word)| self.add(effect, word));
             }
             Operands::Transfer(effect) => self.transfer(effect, &args),

@@ -133,6 +133,6 @@ impl fmt::Debug for Word {
 }
 
 /// Whether `name` is in a space-separated list.
-pub fn listed(list: &str, name: &str) -> bool {
+pub fn is_listed(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|item| item == name)
 }

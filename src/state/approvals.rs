@@ -11,7 +11,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
-use crate::files::children;
+use crate::files::{age, children};
+use crate::paths::path_bytes;
 use crate::text::digest;
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
@@ -42,10 +43,7 @@ impl Shelf {
 
     /// The files still in date. Lapsed ones are cleared away.
     fn current(self) -> Vec<PathBuf> {
-        let is_lapsed = |path: &PathBuf| {
-            let written = path.metadata().and_then(|file| file.modified());
-            written.is_ok_and(|time| time.elapsed().unwrap_or_default() > HOUR)
-        };
+        let is_lapsed = |path: &PathBuf| age(path).is_some_and(|age| age > HOUR);
         let files = self.folder().map(|folder| children(&folder)).unwrap_or_default();
         let (lapsed, mut current): (Vec<_>, Vec<_>) = files.into_iter().partition(is_lapsed);
         lapsed.iter().for_each(|path| _ = std::fs::remove_file(path));
@@ -78,7 +76,7 @@ pub struct Request {
 
 /// Stands for one thing that one rule stopped in one place.
 pub fn key(place: &Path, rule: &str, subject: &[u8]) -> String {
-    digest([place.as_os_str().as_encoded_bytes(), rule.as_bytes(), subject])
+    digest([path_bytes(place), rule.as_bytes(), subject])
 }
 
 impl Request {

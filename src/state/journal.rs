@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, children};
+use crate::paths::{os_path, path_bytes};
 use crate::text::digest;
 
 const KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -29,7 +30,7 @@ pub enum Name {
 
 impl Name {
     pub fn of(path: &Path) -> Self {
-        BString::from(path.as_os_str().as_encoded_bytes()).into()
+        BString::from(path_bytes(path)).into()
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -40,7 +41,7 @@ impl Name {
     }
 
     pub fn path(&self) -> &Path {
-        Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(self.bytes()))
+        os_path(self.bytes())
     }
 }
 
@@ -182,7 +183,7 @@ impl Journal {
     }
 
     pub fn marked(&self, name: &str) -> Option<SystemTime> {
-        self.folder.join(name).metadata().and_then(|file| file.modified()).ok()
+        files::modified(&self.folder.join(name))
     }
 
     pub fn text_of_mark(&self, name: &str) -> Option<String> {

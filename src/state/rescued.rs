@@ -65,7 +65,7 @@ pub fn batches(common_dir: &Path) -> Vec<Batch> {
         if super::now() > batch.time + KEPT_SECONDS {
             _ = std::fs::remove_file(pack).and_then(|()| std::fs::remove_file(path));
         } else {
-            batches.push((path.metadata().and_then(|file| file.modified()).ok(), Batch { pack, ..batch }));
+            batches.push((files::modified(&path), Batch { pack, ..batch }));
         }
     }
     batches.sort_by_key(|(written, batch)| std::cmp::Reverse((batch.time, *written)));

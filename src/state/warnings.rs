@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::files::{self, children};
+use crate::paths::path_bytes;
 use crate::text::digest;
 
 /// Long enough for a slow rebase, short enough that a reused process ID is unlikely.
@@ -12,16 +13,12 @@ pub fn is_first_time(message: &str) -> bool {
     let Ok(folder) = crate::dirs::state().map(|state| state.join("said")) else { return true };
     let git = std::os::unix::process::parent_id().to_le_bytes();
     let mark = folder.join(digest([&git[..], message.as_bytes()]));
-    let is_fresh = |path: &std::path::Path| {
-        path.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time.elapsed().unwrap_or_default() < REMEMBERED)
-    };
+    let is_fresh = |path: &std::path::Path| files::age(path).is_some_and(|age| age < REMEMBERED);
     if is_fresh(&mark) {
         return false;
     }
     // Clearing up for one message in sixteen keeps a burst of them linear.
-    if mark.as_os_str().as_encoded_bytes().ends_with(b"0") {
+    if path_bytes(&mark).ends_with(b"0") {
         children(&folder).iter().filter(|old| !is_fresh(old)).for_each(|old| _ = std::fs::remove_file(old));
     }
     _ = files::write_private(&mark, b"");

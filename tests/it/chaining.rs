@@ -1,6 +1,6 @@
 //! The repo's own hooks behave as they would without us.
 
-use guard_dispatch::setup::hook_folder::{HOOKS, OPTIONAL_HOOKS};
+use guard_dispatch::internals::{HOOKS, OPTIONAL_HOOKS};
 
 use crate::support::Sandbox;
 

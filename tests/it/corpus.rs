@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use guard_dispatch::rules;
+use guard_dispatch::internals::RULES;
 use serde::Deserialize;
 
 use crate::support::Sandbox;
@@ -101,7 +101,7 @@ fn every_case_gets_its_decision_and_every_remedy_passes() {
 
 #[test]
 fn every_rule_has_cases_that_stop_and_cases_that_pass() {
-    for rule in rules::ALL {
+    for rule in RULES {
         let rows = fs::read_to_string(corpus().join(format!("{}.jsonl", rule.name)));
         let rows = rows.unwrap_or_else(|_| panic!("{} has no corpus file", rule.name));
         let cases: Vec<Case> = rows.lines().map(|row| serde_json::from_str(row).unwrap()).collect();

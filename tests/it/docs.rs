@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use guard_dispatch::policy::ConfigFile;
-use guard_dispatch::{files, rules};
+use guard_dispatch::internals::{ConfigFile, RULE_NAMES, RULES};
 
 use crate::support::Sandbox;
 
@@ -13,9 +12,9 @@ fn page(name: &str) -> String {
 
 fn pages() -> Vec<String> {
     let docs: PathBuf = [env!("CARGO_MANIFEST_DIR"), "docs"].iter().collect();
-    files::children(&docs)
-        .iter()
-        .map(|path| page(path.to_str().unwrap()))
+    docs.read_dir()
+        .unwrap()
+        .map(|entry| page(entry.unwrap().path().to_str().unwrap()))
         .chain([page("README.md")])
         .collect()
 }
@@ -31,7 +30,7 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 fn the_rules_page_is_current_and_every_rule_is_explained() {
     let generated = Sandbox::empty().run(&["rules", "--markdown"], "").stdout;
     assert!(page("docs/rules.md") == generated, "run: cargo run -- rules --markdown > docs/rules.md");
-    for rule in rules::ALL {
+    for rule in RULES {
         assert!(
             !rule.details.is_empty() && !rule.stops.is_empty() && !rule.passes.is_empty(),
             "{}",
@@ -58,10 +57,7 @@ fn every_config_example_is_valid() {
     let examples: Vec<_> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
     assert!(!examples.is_empty());
     for example in examples {
-        assert_eq!(
-            ConfigFile::parse(Path::new("docs"), example.as_bytes(), rules::names()).problems,
-            [""; 0]
-        );
+        assert_eq!(ConfigFile::parse(Path::new("docs"), example.as_bytes(), RULE_NAMES).problems, [""; 0]);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use guard_dispatch::repo::{Id, Location, Repo};
+use guard_dispatch::internals::{Id, Location, Repo};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 

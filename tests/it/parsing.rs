@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use guard_dispatch::policy::{Address, ConfigFile, Identity, Policy};
-use guard_dispatch::rules::{self, trailers};
-use guard_dispatch::shell::{self, Effect};
-use guard_dispatch::{secrets, text};
+use guard_dispatch::internals::{
+    Address, ConfigFile, Effect, Identity, Line, Policy, RULE_NAMES, Start, credits_agent, quoted, redacted,
+    touches, with_pinned,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -34,7 +34,7 @@ new-file = { agent = "ask", human = "warn" }
 "#;
 
 fn parse(bytes: &[u8]) -> ConfigFile {
-    ConfigFile::parse(Path::new("config.toml"), bytes, rules::names())
+    ConfigFile::parse(Path::new("config.toml"), bytes, RULE_NAMES)
 }
 
 proptest! {
@@ -45,7 +45,7 @@ proptest! {
         before in "[a-zé'\" :=\n-]{0,20}", after in "[a-zé'\" :=\n-]{0,20}", form in 0..4usize,
     ) {
         let secret = ["https://me:HUSH@host/a", "API_TOKEN=HUSH", "--password HUSH", "ghp_HUSH"][form];
-        let shown = secrets::redacted(&format!("{before}\n{secret} {after}"));
+        let shown = redacted(&format!("{before}\n{secret} {after}"));
         prop_assert!(!shown.contains("HUSH"), "{}", shown);
     }
 
@@ -55,9 +55,9 @@ proptest! {
     ) {
         let code = format!("p = '{name}' + '.TXT'\nopen(p, '{mode}')\n{noise}");
         let root = Path::new("/");
-        let line = shell::Line::from_argv(&["python3", "-c", &code], shell::Start::new(root, None));
+        let line = Line::from_argv(&["python3", "-c", &code], Start::new(root, None));
         let effect = if mode == "r" { Effect::Read } else { Effect::Write };
-        prop_assert_eq!(&shell::touches(&line.calls[0], &line.calls, root)[0], &(effect, root.join(name + ".TXT")));
+        prop_assert_eq!(&touches(&line.calls[0], &line.calls, root)[0], &(effect, root.join(name + ".TXT")));
     }
 
     #[test]
@@ -102,10 +102,10 @@ proptest! {
     fn pinning_keeps_every_line_of_the_authors(lines in prop::collection::vec("(|[a-z]{1,5}|Fixes: 1|# c|Co-authored-by: Claude X <noreply@anthropic.com>)", 0..6)) {
         const PINNED: &str = "Co-Authored-By: Claude <noreply@anthropic.com>";
         let message = format!("subject\n{}", lines.join("\n"));
-        let pinned = trailers::with_pinned(message.as_bytes(), PINNED, b"#");
-        let own = |text: &[u8]| Vec::from_iter(text.lines().filter(|line| !line.is_empty() && !trailers::credits_agent(line)).map(<[u8]>::to_vec));
+        let pinned = with_pinned(message.as_bytes(), PINNED, b"#");
+        let own = |text: &[u8]| Vec::from_iter(text.lines().filter(|line| !line.is_empty() && !credits_agent(line)).map(<[u8]>::to_vec));
         prop_assert_eq!(own(&pinned), own(message.as_bytes()));
-        prop_assert_eq!(Vec::from_iter(pinned.lines().filter(|line| trailers::credits_agent(line))), [PINNED.as_bytes()]);
+        prop_assert_eq!(Vec::from_iter(pinned.lines().filter(|line| credits_agent(line))), [PINNED.as_bytes()]);
     }
 }
 
@@ -114,7 +114,7 @@ proptest! {
 
     #[test]
     fn bash_reads_a_quoted_name_back_as_the_same_bytes(names in prop::collection::vec(prop::collection::vec(prop_oneof![1..=255u8, 32..127u8], 0..6), 100)) {
-        let words: Vec<_> = names.iter().map(text::quoted).collect();
+        let words: Vec<_> = names.iter().map(quoted).collect();
         prop_assert!(!words.concat().contains(char::is_control));
         let sandbox = Sandbox::empty();
         let printed = sandbox.command("bash").args(["-c", &format!("printf '%s\\0' {}", words.join(" "))]).output().unwrap();

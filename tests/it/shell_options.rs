@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use guard_dispatch::shell::{Args, Options, Word, git_options};
+use guard_dispatch::internals::{Args, Options, Word, git_options};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

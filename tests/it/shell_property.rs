@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{env, fs, process};
 
-use guard_dispatch::shell::{Call, Line, Start, Word};
+use guard_dispatch::internals::{Call, Line, Start, Word};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

@@ -5,7 +5,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{Step, created_branch};
 use crate::repo;
-use crate::rules::events::Commit;
+use crate::rules::facts::events::Commit;
 use crate::rules::{self, Context, Event, Verdict};
 use crate::shell::Git;
 

@@ -5,8 +5,9 @@ use bstr::BString;
 
 use super::{Step, created_branch};
 use crate::repo::{Id, Ref, branch_name, branch_ref};
-use crate::rules::events::Deletion;
-use crate::rules::{self, Context, Event, Verdict, branch_command};
+use crate::rules::facts::branch_command;
+use crate::rules::facts::events::Deletion;
+use crate::rules::{self, Context, Event, Verdict};
 use crate::shell::{Git, Word};
 
 fn overwrites(git: &Git) -> bool {

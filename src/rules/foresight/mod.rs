@@ -11,10 +11,11 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::line::Line;
+use super::facts::line::Line;
 use super::{Context, Finding, Verdict, cannot_tell, policy_at};
+use crate::paths::os_path;
+use crate::repo::Repo;
 use crate::repo::hooks_path::is_our_folder;
-use crate::repo::{Repo, os_path};
 use crate::shell::{Call, Git};
 
 /// Each costs a look at the repository, and a line may be a list of thousands.

@@ -4,8 +4,8 @@ use anyhow::{Context as _, Result};
 use bstr::{BString, ByteSlice};
 
 use super::Step;
-use crate::repo::{Remote, branch_name, branch_ref};
-use crate::rules::events::{Push, Update};
+use crate::repo::{Remote, branch_name, branch_ref, tracking_prefix};
+use crate::rules::facts::events::{Push, Update};
 use crate::rules::{self, Context, Event, Verdict, force_push, protected_branch, unmapped_remote};
 
 pub(super) fn judge(step: &Step, context: &Context) -> Result<Verdict> {
@@ -14,7 +14,7 @@ pub(super) fn judge(step: &Step, context: &Context) -> Result<Verdict> {
         Some(name) => Some(
             repo.remote(name.text().context("the remote is only known when the line runs")?.as_bytes(), None),
         ),
-        None => repo.push_remote(branch.as_deref().map(Vec::as_slice)),
+        None => repo.push_remote(branch.as_ref()),
     };
     let Some(remote) = remote else { return Ok(Verdict::default()) };
     let mut updates = Vec::new();
@@ -73,7 +73,7 @@ fn expand(step: &Step, remote: &Remote, branch: Option<&BString>, refspec: &[u8]
         refspec.split_once_str(":").map_or((refspec, None), |(source, target)| (source, Some(target)));
     let update = |source: BString, new, target: BString| -> Result<Update> {
         let tracking =
-            branch_name(&target).map(|branch| [b"refs/remotes/", &remote.name[..], b"/", branch].concat());
+            branch_name(&target).map(|branch| [&tracking_prefix(&remote.name)[..], branch].concat());
         let old = tracking.map(|tracking| repo.tip(&tracking)).transpose()?.flatten();
         Ok(Update { source, new, target, old, is_forced })
     };

@@ -2,9 +2,9 @@
 
 use crate::dirs::NAME;
 use crate::policy::{AGENT_VARIABLES, GRANT_VARIABLE, Identity, Keyword, Mode, Policy};
-use crate::rules::line::{Line, pasteable, shown_call};
+use crate::rules::facts::line::{Line, pasteable, shown_call};
 use crate::rules::{Context, Finding, policy_at};
-use crate::shell::{Call, EnvChange, Git, Options, Word, listed};
+use crate::shell::{Call, EnvChange, Git, Options, Word, is_listed};
 
 /// The verbs whose hooks can say no.
 const CHECKED_VERBS: &str = "commit push merge pull rebase am cherry-pick revert branch update-ref";
@@ -27,7 +27,7 @@ pub(super) fn check(line: &Line, call: &Call, context: &Context) -> Option<Findi
         );
     }
     let git = call.git().filter(|git| !git.is_read_only());
-    let is_checked = git.is_some_and(|git| listed(CHECKED_VERBS, &git.verb));
+    let is_checked = git.is_some_and(|git| is_listed(CHECKED_VERBS, &git.verb));
     if let Some(git) = git.filter(|_| is_checked) {
         let option = git.args.is_set("no-verify").then(|| "would skip the hooks".to_owned());
         let setting = || {
@@ -73,11 +73,11 @@ fn decides_hooks(key: &Word) -> bool {
 fn skipping_variable(call: &Call) -> Option<String> {
     let skips = |name: &str, value: &Word| match value.text() {
         Some("") => false,
-        value if listed(SKIPPING_WHEN_ZERO, name) => matches!(value, None | Some("0" | "false")),
+        value if is_listed(SKIPPING_WHEN_ZERO, name) => matches!(value, None | Some("0" | "false")),
         value if name == "GIT_CONFIG_PARAMETERS" => {
             value.is_none_or(|text| text.to_ascii_lowercase().contains("hookspath"))
         }
-        value => listed(SKIPPING_WHEN_SET, name) && !matches!(value, Some("0" | "false" | "on")),
+        value => is_listed(SKIPPING_WHEN_SET, name) && !matches!(value, Some("0" | "false" | "on")),
     };
     let (name, _) = call
         .env
@@ -104,7 +104,7 @@ fn disguise(call: &Call) -> Option<String> {
         }
         let inherited = || std::env::var(name).ok();
         let reaches_call = || !matches!(change, EnvChange::Assigned(_)) || inherited().is_some();
-        (listed(MOVING_CONFIG, name) && reaches_call() && value.map(Word::to_string) != inherited())
+        (is_listed(MOVING_CONFIG, name) && reaches_call() && value.map(Word::to_string) != inherited())
             .then(|| format!("runs with another {name}, which hides the user's hooks and policy"))
     })
 }
@@ -131,7 +131,7 @@ fn rewires_git(git: &Git) -> bool {
 }
 
 fn is_our_report(call: &Call) -> bool {
-    call.args.first().is_none_or(|command| !listed("approve exec close repair", command.prefix()))
+    call.args.first().is_none_or(|command| !is_listed("approve exec close repair", command.prefix()))
 }
 
 fn loosens_ours(line: &Line, call: &Call, context: &Context) -> Option<&'static str> {
@@ -179,7 +179,7 @@ fn removes_another_guard(call: &Call) -> bool {
             [manager, "uninstall", ..]
             | ["yarn" | "pnpm" | "uvx", manager, "uninstall", ..]
             | [_, "-m", manager, "uninstall", ..] => {
-                listed("pre-commit pre_commit prek lefthook husky git-lfs", manager)
+                is_listed("pre-commit pre_commit prek lefthook husky git-lfs", manager)
             }
             ["claude", "plugin", "disable" | "uninstall" | "remove", name, ..] => name.starts_with(NAME),
             _ => false,

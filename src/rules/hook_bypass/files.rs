@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::dirs::{self, NAME};
+use crate::paths::{normalize, path_bytes, real_path};
 use crate::policy::TEAM_FILE;
 use crate::policy::agent_settings::{hook_settings_in, users_hook_settings};
 use crate::repo::hooks_path::chain_target;
 use crate::repo::{Location, Repo};
-use crate::rules::touch::{Touch, Touches, real_path};
+use crate::rules::facts::touch::{Touch, Touches};
 use crate::rules::{Context, Finding};
-use crate::shell::{Call, Effect, UNKNOWN, Word, listed, normalize};
+use crate::shell::{Call, Effect, UNKNOWN, Word, is_listed};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -69,7 +70,7 @@ fn among(guarded: &Guarded, touch: &Touch) -> Option<Kind> {
 
 /// `Path::starts_with` for normal paths, at a tenth of its cost: a glob can bring thousands.
 fn lies_in(path: &Path, folder: &Path) -> bool {
-    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
+    let rest = path_bytes(path).strip_prefix(path_bytes(folder));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/") || folder.as_os_str() == "/")
 }
 
@@ -134,7 +135,7 @@ fn is_open_to_review(repo: &Location, hook: &Path) -> bool {
 
 /// Making a hook runnable skips nothing, git never runs its samples, and git on a folder reaches only tracked files.
 fn is_harmless(call: &Call, touch: &Touch) -> bool {
-    let grants = |mode: &Word| listed("+x a+x u+x ug+x ugo+x 755 0755 775 700", mode.prefix());
+    let grants = |mode: &Word| is_listed("+x a+x u+x ug+x ugo+x 755 0755 775 700", mode.prefix());
     let is_sample = touch.path.extension().is_some_and(|ending| ending == "sample");
     (call.program == "chmod" && call.args.first().is_some_and(grants))
         || (is_sample && call.args.iter().any(|word| word.suffix().ends_with(".sample")))

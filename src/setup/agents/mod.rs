@@ -15,6 +15,7 @@ pub use wiring::{Definition, Site, Wiring, entries};
 
 use super::plan::{Plan, Step};
 use crate::files::{Edit, children, clear_leftovers, read_if_present, remove_if_present};
+use crate::paths::path_bytes;
 use crate::text::{digest, shown_path};
 use crate::{dirs, state};
 
@@ -35,7 +36,7 @@ impl Record {
     }
 
     fn path(file: &Path) -> Result<PathBuf> {
-        Ok(Self::folder()?.join(format!("{}.json", digest([file.as_os_str().as_encoded_bytes()]))))
+        Ok(Self::folder()?.join(format!("{}.json", digest([path_bytes(file)]))))
     }
 
     fn load(file: &Path) -> Option<Self> {

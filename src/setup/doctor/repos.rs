@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::{Check, Condition, Repair, machine, trial};
 use crate::files::children;
+use crate::files::is_runnable;
 use crate::policy::opt_out_file;
 use crate::repo::Location;
-use crate::repo::hooks_path::{chain_target, is_runnable, settings_by_git};
+use crate::repo::hooks_path::{chain_target, settings_by_git};
 use crate::setup::displaced::{folder_in_force, is_expected};
 use crate::setup::hook_folder::{self, HOOKS, HookFolder, OPTIONAL_HOOKS};
 use crate::setup::{git_config, install, installer, managers};

@@ -9,12 +9,13 @@ use anyhow::{Context as _, Result};
 
 use super::origin::Origin;
 use super::touch::{Touch, Touches};
-use super::{Context, Decision, Event, Finding, Verdict, cannot_tell};
+use crate::paths::path_bytes;
 use crate::policy::Level;
 use crate::repo::{Location, Repo, global_config};
+use crate::rules::{Context, Decision, Event, Finding, Verdict, cannot_tell};
 use crate::secrets::has_gaps;
 use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
-use crate::text::{digest, excerpt, quoted};
+use crate::text::{digest, excerpt, quoted, quoted_path};
 
 /// How many different findings of one level a rule reports.
 pub(super) const MOST_FINDINGS: usize = 10;
@@ -141,7 +142,7 @@ impl<'a> Line<'a> {
     /// How a remedy starts git in the folder of this call.
     pub fn git_like(&self, git: &Git) -> String {
         match git.dir.as_ref().and(git.repo_dir()).filter(|dir| dir != self.dir) {
-            Some(dir) => format!("git -C {}", quoted(dir.as_os_str().as_encoded_bytes())),
+            Some(dir) => format!("git -C {}", quoted_path(&dir)),
             None => "git".to_owned(),
         }
     }
@@ -152,7 +153,7 @@ impl<'a> Line<'a> {
         let command = format!("{} {words}", quoted(call.name.text()?)).trim_end().to_owned();
         match call.dir.as_deref()? {
             dir if dir == self.dir => Some(command),
-            dir => Some(format!("cd {} && {command}", quoted(dir.as_os_str().as_encoded_bytes()))),
+            dir => Some(format!("cd {} && {command}", quoted_path(dir))),
         }
     }
 
@@ -184,15 +185,14 @@ impl<'a> Line<'a> {
         let mut verdict = self.findings(context);
         for finding in verdict.findings.iter_mut().filter(|finding| finding.single_use) {
             // A message shows only the start of a call, so a yes is tied to the whole line.
-            finding.subjects =
-                vec![digest([self.dir.as_os_str().as_encoded_bytes(), self.text.as_bytes()]).into()];
+            finding.subjects = vec![digest([path_bytes(self.dir), self.text.as_bytes()]).into()];
             // The user's config or the state of the repository can make any suggestion a refused one.
             let passes = |remedy| {
                 Line::read(remedy, self.dir, self.origin).findings(context).decision() == Decision::Pass
             };
             let is_whole =
                 |remedy: &str| !remedy.is_empty() && !has_gaps(remedy) && !remedy.contains(shell::NEW_FOLDER);
-            if super::names().contains(&finding.rule)
+            if crate::rules::NAMES.contains(&finding.rule)
                 && !(is_whole(&finding.remedy) && passes(&finding.remedy))
             {
                 finding.remedy = format!("guard-dispatch rules {}", finding.rule);
@@ -202,8 +202,8 @@ impl<'a> Line<'a> {
     }
 
     fn findings(&self, context: &Context) -> Verdict {
-        let mut verdict = super::judge(&Event::Line(self), context);
-        verdict.merge(super::foresight::judge(self, context));
+        let mut verdict = crate::rules::judge(&Event::Line(self), context);
+        verdict.merge(crate::rules::foresight::judge(self, context));
         let mut ask = |label, message: String| {
             verdict.merge(context.ask(label, Finding { single_use: true, ..Finding::new(message, "") }));
         };

@@ -1,16 +1,19 @@
 //! The other hook managers: how to tell that a repo uses one, whether its hooks run, and how to install them.
 
+mod reinstalling;
+
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
+pub use reinstalling::{restore_lfs, sync_lefthook};
 
 use super::{hook_folder, installer};
 use crate::files::children;
-use crate::repo::hooks_path::{chain_target, is_runnable};
+use crate::files::is_runnable;
+use crate::repo::hooks_path::chain_target;
 use crate::repo::{Location, Repo};
-use crate::terminal::say;
 use crate::text::excerpt;
 
 pub struct Manager {
@@ -42,9 +45,6 @@ const LEFTHOOK: Manager = Manager {
     marks: &["call_lefthook"],
     installers: &[&["lefthook", "install"]],
 };
-
-const LFS: Manager =
-    Manager { name: "git-lfs", files: &[], marks: &[], installers: &[&["git-lfs", "update"]] };
 
 const SIMPLE: &str = "simple-git-hooks";
 
@@ -150,47 +150,8 @@ fn program(name: &str, location: &Location) -> Option<PathBuf> {
     if is_runnable(&from_npm) && is_installed() { Some(from_npm) } else { which::which(name).ok() }
 }
 
-/// git-lfs installs its hooks when it is first used, but our folder is in its way. With them in place, uploads go
-/// on after we have left. Returns whether they were installed.
-pub fn restore_lfs(location: &Location) -> bool {
-    let default = location.common_dir.join("hooks");
-    !default.join("pre-push").exists()
-        && chain_target(location).is_ok_and(|target| target == Some(default))
-        && LFS.install(location).is_ok()
-}
-
-/// Does what lefthook would have done for itself, had our folder not been in its way. `hook` is the repo's own hook
-/// of this name. Returns whether that may have changed.
-pub fn sync_lefthook(name: &str, location: &Location, hook: Option<&Path>) -> bool {
-    match (name, hook) {
-        (
-            "pre-commit" | "pre-push" | "commit-msg" | "prepare-commit-msg" | "post-checkout" | "post-merge",
-            Some(hook),
-        ) => is_lefthook_stale(location, hook) && LEFTHOOK.install(location).is_ok(),
-        // npm hides the failure of lefthook's install script, which doesn't run in CI.
-        ("pre-commit", None) if location.top().join("node_modules/.bin/lefthook").exists() => {
-            let runs = |all: Vec<(&Manager, bool)>| all.iter().any(|(_, runs)| *runs);
-            if std::env::var_os("CI").is_none()
-                && LEFTHOOK.files_in(location).next().is_some()
-                && !configured(location).is_ok_and(runs)
-            {
-                say(
-                    "guard-dispatch: lefthook's hooks are not installed here. Run: guard-dispatch doctor --fix",
-                );
-            }
-            false
-        }
-        _ => false,
-    }
-}
-
-/// lefthook reinstalls its hooks in the middle of a commit once its config has changed.
-fn is_lefthook_stale(location: &Location, hook: &Path) -> bool {
-    let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-    let holds = |path: &Path, text: &str| std::fs::read(path).is_ok_and(|found| found.contains_str(text));
-    let Some(installed) = changed(&location.common_dir.join("info/lefthook.checksum")) else { return false };
-    let configs: Vec<_> = LEFTHOOK.files_in(location).collect();
-    configs.iter().any(|config| changed(config) > Some(installed))
-        && holds(hook, LEFTHOOK.marks[0])
-        && !configs.iter().any(|config| holds(config, "no_auto_install"))
+/// Whether this script runs git-lfs's hook of that name.
+pub fn calls_lfs(script: &[u8], name: &str) -> bool {
+    let starts = ["git lfs ", "git-lfs ", "exec git lfs "].map(|program| format!("{program}{name}"));
+    script.lines().any(|line| starts.iter().any(|start| line.starts_with(start.as_bytes())))
 }

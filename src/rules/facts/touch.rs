@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use super::line::MOST_FINDINGS;
 use super::origin::Origin;
-use super::{Event, Finding};
-use crate::files::link_target;
+use crate::paths::{normalize, path_bytes, real_path};
 use crate::repo::Location;
-use crate::shell::{Call, Effect, UNKNOWN, is_opaque, listed, normalize};
+use crate::rules::{Event, Finding};
+use crate::shell::{Call, Effect, UNKNOWN, is_listed, is_opaque};
 use crate::text::excerpt;
 
 pub struct Touch {
@@ -56,18 +56,6 @@ impl Touch {
     }
 }
 
-/// With every link followed, as far as the path exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let path = link_target(path);
-        let known = path
-            .ancestors()
-            .skip(1)
-            .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
-        normalize(&known.unwrap_or(path))
-    })
-}
-
 /// All that one tool call touches, be it a shell line or a file tool.
 #[derive(Clone, Copy)]
 pub struct Touches<'a> {
@@ -94,8 +82,8 @@ impl Touches<'_> {
     /// Whether it lies in a git folder that isn't there yet, and that an earlier call in the line would make.
     pub fn is_in_new_repo(&self, touch: &Touch) -> bool {
         let makes_one = |call: &Call| match call.git() {
-            Some(git) => listed("init clone", &git.verb),
-            None => is_opaque(call) || listed("cp rsync tar unzip gh", &call.program),
+            Some(git) => is_listed("init clone", &git.verb),
+            None => is_opaque(call) || is_listed("cp rsync tar unzip gh", &call.program),
         };
         let git_folder = touch.path.ancestors().find(|folder| folder.ends_with(".git"));
         git_folder.is_some_and(|folder| !folder.iter().any(|part| part == UNKNOWN) && !folder.exists())
@@ -118,7 +106,7 @@ impl Touches<'_> {
             let known = touch.path.ancestors().find(|path| !path.ends_with(UNKNOWN)).unwrap_or(&touch.path);
             let inside =
                 known.strip_prefix(self.origin.project).ok().filter(|inside| inside.file_name().is_some());
-            let path = excerpt(inside.unwrap_or(known).as_os_str().as_encoded_bytes());
+            let path = excerpt(path_bytes(inside.unwrap_or(known)));
             let path = if known == touch.path { path } else { format!("files in {path}") };
             Finding::new(format!("{doer} would {deed} {path}, {why}"), remedy)
         };

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bstr::{BStr, BString};
 
-use super::branch_delete::{self, Loss};
 use crate::policy::Policy;
 use crate::repo::{self, Id, Ref, Remote, Repo};
+use crate::rules::branch_delete::{self, Loss};
 use crate::secrets::redacted;
 use crate::text::{counted, listed, quoted};
 
@@ -32,7 +32,7 @@ pub struct Commit<'a> {
 
 impl Commit<'_> {
     pub fn remote(&self) -> Option<Remote> {
-        self.repo.push_remote(self.branch.as_deref().map(Vec::as_slice))
+        self.repo.push_remote(self.branch.as_ref())
     }
 
     /// Ties a yes about `what` to this one commit.
@@ -165,15 +165,11 @@ impl<'a> Push<'a> {
         ))
     }
 
-    fn tracking_folder(&self) -> Vec<u8> {
-        [b"refs/remotes/", &self.remote.name[..], b"/"].concat()
-    }
-
     /// The old tips of the chosen branches, named as their remote-tracking refs, which go with them.
     pub fn leaving(&self, chosen: impl Fn(&Update) -> bool) -> Deletion<'a> {
         let tracked = |update: &Update| {
             Some(Ref {
-                name: [&self.tracking_folder()[..], update.branch()?].concat().into(),
+                name: [&repo::tracking_prefix(&self.remote.name)[..], update.branch()?].concat().into(),
                 id: update.old?,
             })
         };
@@ -182,7 +178,7 @@ impl<'a> Push<'a> {
     }
 
     pub fn branch_tracked_by<'n>(&self, tracking_ref: &'n [u8]) -> Option<&'n [u8]> {
-        tracking_ref.strip_prefix(&self.tracking_folder()[..])
+        tracking_ref.strip_prefix(&repo::tracking_prefix(&self.remote.name)[..])
     }
 
     /// Rewrites the outgoing commits so that they pass.

@@ -1,0 +1,86 @@
+//! Who is running git, where and under which policy, and how a verdict is settled with them.
+
+use anyhow::Result;
+
+use crate::gate::{self, Passage};
+use crate::policy::{Actor, Level, Mode, Policy};
+use crate::repo::{Location, Repo};
+use crate::rules::{self, Context, Event, Verdict};
+use crate::state::log::{self, Outcome};
+use crate::state::warnings;
+use crate::text::shown_path;
+
+pub struct Guard {
+    pub actor: Actor,
+    pub policy: Policy,
+    pub location: Location,
+}
+
+impl Guard {
+    /// `None` in mode `off`, where we only chain.
+    pub fn at(location: &Location) -> Option<Self> {
+        let policy = rules::policy_at(Some(location));
+        (policy.mode() != Mode::Off).then(|| Self {
+            actor: Actor::from_env(),
+            policy,
+            location: location.clone().canonical(),
+        })
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        !self.actor.is_agent() && std::env::var_os("GUARD_DISPATCH").is_some_and(|value| value == "off")
+    }
+
+    /// Whether a person has switched the rules off for this command, which is logged.
+    pub fn skips(&self, what: &str) -> bool {
+        if self.is_skipped() && warnings::is_first_time(&format!("skip {what}")) {
+            log::record(
+                Outcome::Skipped,
+                None,
+                &self.actor.to_string(),
+                &shown_path(self.location.top()),
+                what,
+            );
+        }
+        self.is_skipped()
+    }
+
+    fn context(&self) -> Context<'_> {
+        Context { actor: self.actor, policy: &self.policy, place: self.location.top() }
+    }
+
+    /// Opens the repo for `facts` to judge. Where that can't be done, we can't tell, and ask.
+    pub fn verdict(&self, facts: impl FnOnce(&Repo) -> Result<Verdict>) -> Verdict {
+        Repo::open(self.location.clone())
+            .and_then(|repo| facts(&repo))
+            .unwrap_or_else(|error| self.cannot_tell(&error))
+    }
+
+    /// As [`Self::verdict`], for work that settles its own.
+    pub fn with_repo(&self, work: impl FnOnce(&Repo) -> Result<Passage>) -> Passage {
+        let done = Repo::open(self.location.clone()).and_then(|repo| work(&repo));
+        done.unwrap_or_else(|error| self.settle(self.cannot_tell(&error)))
+    }
+
+    fn cannot_tell(&self, error: &anyhow::Error) -> Verdict {
+        if self.is_skipped() {
+            Verdict::default()
+        } else {
+            self.context().ask("repository", rules::cannot_tell(error))
+        }
+    }
+
+    pub fn judge(&self, event: Event) -> Verdict {
+        rules::judge(&event, &self.context())
+    }
+
+    pub fn settle(&self, mut verdict: Verdict) -> Passage {
+        // One git command calls several hooks, and a rebase calls them for each commit.
+        if verdict.decision() == rules::Decision::Warn {
+            verdict
+                .findings
+                .retain(|finding| finding.level != Level::Warn || warnings::is_first_time(&finding.message));
+        }
+        gate::settle(verdict, self.actor, || gate::terminal_of(self.actor))
+    }
+}
