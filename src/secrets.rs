@@ -49,37 +49,61 @@ const SECRET_OPTIONS: &[(&[&str], &[&str])] = &[
 
 /// The text without credentials: in URLs, headers, `NAME=value` and options, and well-known tokens anywhere.
 pub fn redacted(text: &str) -> String {
-    let is_break = |c: char| c.is_whitespace() || "'\"`&?".contains(c);
-    let mut out = String::with_capacity(text.len());
-    let (mut rest, mut previous, mut options) = (text, "", &[][..]);
+    let mut redactor = Redactor { out: String::with_capacity(text.len()), ..Redactor::default() };
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let mut word = &rest[..rest.find(is_break).unwrap_or(rest.len())];
-        if word.is_empty() {
-            word = &rest[..first.len_utf8()];
-            out.push(first);
-            if matches!(first, '\n' | '`') {
-                (previous, options) = ("", &[]);
-            }
-        } else if matches!(word, "Bearer" | "bearer" | "Basic" | "token") && previous.ends_with(':') {
-            out.push_str(word);
-            previous = "Bearer";
-        } else if announces_secret(previous) || options.contains(&previous.trim_end_matches('=')) {
-            // A quoted secret runs to its closing quote.
-            let quote = out.chars().next_back().filter(|c| "'\"".contains(*c));
-            word = quote.and_then(|quote| rest.split_once(quote)).map_or(word, |(secret, _)| secret);
-            out.push_str(HIDDEN);
-            previous = "";
-        } else {
-            out.push_str(&without_secret(word, options).unwrap_or(word.to_owned()));
-            options = SECRET_OPTIONS
-                .iter()
-                .find(|(programs, _)| programs.contains(&word))
-                .map_or(options, |found| found.1);
-            previous = word;
-        }
-        rest = &rest[word.len()..];
+        let length = if is_break(first) { redactor.copy_break(first) } else { redactor.copy_word(rest) };
+        rest = &rest[length..];
     }
-    out
+    redactor.out
+}
+
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || "'\"`&?".contains(c)
+}
+
+/// Each step gives the length of the text that it has dealt with.
+#[derive(Default)]
+struct Redactor<'a> {
+    out: String,
+    previous_word: &'a str,
+    /// The options that take a secret in the command so far.
+    secret_options: &'static [&'static str],
+}
+
+impl<'a> Redactor<'a> {
+    fn copy_break(&mut self, c: char) -> usize {
+        self.out.push(c);
+        let ends_command = matches!(c, '\n' | '`');
+        if ends_command {
+            (self.previous_word, self.secret_options) = ("", &[]);
+        }
+        c.len_utf8()
+    }
+
+    fn copy_word(&mut self, text: &'a str) -> usize {
+        let word = &text[..text.find(is_break).unwrap_or(text.len())];
+        let previous = self.previous_word;
+        if matches!(word, "Bearer" | "bearer" | "Basic" | "token") && previous.ends_with(':') {
+            // A header's scheme is shown, and whichever it is, the secret comes next.
+            self.out.push_str(word);
+            self.previous_word = "Bearer";
+        } else if announces_secret(previous) || self.secret_options.contains(&previous.trim_end_matches('='))
+        {
+            // A quoted secret runs to its closing quote.
+            let quote = self.out.chars().next_back().filter(|c| matches!(c, '\'' | '"'));
+            self.out.push_str(HIDDEN);
+            self.previous_word = "";
+            return quote.and_then(|quote| text.find(quote)).unwrap_or(word.len());
+        } else {
+            self.out.push_str(without_secret(word, self.secret_options).as_deref().unwrap_or(word));
+            if let Some((_, options)) = SECRET_OPTIONS.iter().find(|(programs, _)| programs.contains(&word)) {
+                self.secret_options = options;
+            }
+            self.previous_word = word;
+        }
+        word.len()
+    }
 }
 
 /// Whether [`redacted`] has taken something out of this text.
@@ -87,16 +111,17 @@ pub fn has_gaps(text: &str) -> bool {
     text.contains(HIDDEN)
 }
 
+/// `None` for a word with no secret inside it.
 fn without_secret(word: &str, options: &[&str]) -> Option<String> {
     let assigned = word.split_once('=').filter(|(_, value)| !value.is_empty());
-    let attached = |option: &&&str| option.len() == 2 && word.len() > 2 && word.starts_with(**option);
+    let short_option = word.get(..2).filter(|option| word.len() > 2 && options.contains(option));
     if is_token(word) {
         Some(HIDDEN.to_owned())
     } else if let Some((name, value)) = assigned
         && (names_secret(name) || is_token(value) || options.contains(&name))
     {
         Some(format!("{name}={HIDDEN}"))
-    } else if let Some(option) = options.iter().find(attached) {
+    } else if let Some(option) = short_option {
         Some(format!("{option}{HIDDEN}"))
     } else {
         let (scheme, rest) = word.split_once("://")?;

@@ -118,7 +118,11 @@ impl Moment<'_> {
     /// The decision stands even if the journal can't be written.
     fn noted(&self, mut reply: Reply, touches: &Touches) -> Reply {
         if self.is_watching() && !matches!(reply.gate, Gate::Deny(_)) {
-            _ = self.session.presume_written(!touches.calls.is_empty());
+            _ = if touches.calls.is_empty() {
+                self.session.presume_changed_files_written()
+            } else {
+                self.session.presume_all_written()
+            };
             let told = reply.for_model.take().into_iter().chain(self.session.briefing(touches));
             reply.for_model = told.reduce(|first, second| format!("{first}\n\n{second}"));
             _ = self.session.observe(touches);

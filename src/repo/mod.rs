@@ -25,7 +25,7 @@ pub use location::Location;
 pub use new_files::NewFile;
 pub use refs::{Ref, branch_name, branch_ref, tracking_prefix};
 pub use remotes::Remote;
-pub use stored::StoredFile;
+pub use stored::{StoredFile, Versions};
 pub use worktree::{Uncommitted, Untracked, literal_pathspec};
 pub use writing::Replacement;
 

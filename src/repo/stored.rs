@@ -17,7 +17,10 @@ pub struct StoredFile {
     pub is_executable: Option<bool>,
 }
 
-type Versions = (Option<StoredFile>, Option<StoredFile>);
+pub struct Versions {
+    pub committed: Option<StoredFile>,
+    pub staged: Option<StoredFile>,
+}
 
 impl Repo {
     /// The paths that a plain `git commit` would change.
@@ -31,8 +34,8 @@ impl Repo {
         if files.is_empty() {
             return Ok(HashMap::new());
         }
-        let (tree, paths) =
-            (self.tree_of(self.head()?)?, Vec::from_iter(files.iter().map(|file| &file.path[..])));
+        let tree = self.tree_of(self.head()?)?;
+        let paths: Vec<_> = files.iter().map(|file| &file.path[..]).collect();
         let committed = tree.map_or(Ok(vec![None; paths.len()]), |tree| self.files_at(tree, &paths))?;
         let changes = self.staged_changes(&self.index_path(), tree)?;
         let staged: HashMap<_, _> = changes.iter().map(|change| (&change.path[..], change.new)).collect();
@@ -44,7 +47,8 @@ impl Repo {
             })
         };
         let versions = |(path, committed): (&[u8], Option<Entry>)| {
-            (path.into(), (stored(committed), stored(staged.get(path).copied().unwrap_or(committed))))
+            let staged = staged.get(path).copied().unwrap_or(committed);
+            (path.into(), Versions { committed: stored(committed), staged: stored(staged) })
         };
         Ok(paths.into_iter().zip(committed).map(versions).collect())
     }

@@ -1,9 +1,12 @@
 //! An agent's session across repositories: what it touched, what it is told of them, and what it left behind.
 
 mod briefing;
+pub mod closing;
 pub mod leftovers;
 mod observing;
 mod past;
+mod report;
+mod trail;
 mod writes;
 
 use std::cell::OnceCell;
@@ -17,9 +20,6 @@ use crate::repo::Location;
 use crate::rules::facts::origin::Origin;
 use crate::rules::{Context, policy_at};
 use crate::state::journal::{Deed, Journal, Name};
-
-/// Set by the shim just before the session runs `close`, for clients that don't tell a command its session.
-pub const CLOSING: &str = "closing";
 
 pub struct Session {
     pub agent: Agent,
@@ -42,7 +42,7 @@ impl Session {
         Ok(Self::resumed(session.journal.clone(), agent).unwrap_or(session))
     }
 
-    pub fn resumed(journal: Journal, agent: Agent) -> Option<Self> {
+    fn resumed(journal: Journal, agent: Agent) -> Option<Self> {
         let deeds = journal.deeds();
         let Some(Deed::Began { project, .. }) = deeds.first() else { return None };
         Some(Self { agent, project: project.path().to_owned(), journal, deeds: deeds.into() })

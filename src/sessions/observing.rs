@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Session;
+use super::closing::CLOSING;
 use super::writes::changed_files;
-use super::{CLOSING, Session};
 use crate::paths::{normalize, path_bytes, real_path};
 use crate::repo::{Location, Repo};
 use crate::rules::facts::origin::{Origin, Past};
@@ -42,11 +43,11 @@ impl Session {
                 marks.insert(CLOSING.to_owned());
             } else if let Some(repo) = call.dir.as_deref().and_then(|dir| elsewhere(touches.origin, dir))
                 && shell::is_opaque(call)
-                && let mark = mark_for("ran", &repo)
-                && self.journal.marked(&mark).is_none()
-                && marks.insert(mark)
             {
-                deeds.push(Deed::Ran { repo: Name::of(repo.top()) });
+                let mark = mark_for("ran", &repo);
+                if self.journal.marked(&mark).is_none() && marks.insert(mark) {
+                    deeds.push(Deed::Ran { repo: Name::of(repo.top()) });
+                }
             }
         }
         if deeds.is_empty() && marks.is_empty() {
@@ -91,9 +92,10 @@ impl Session {
 
 /// The repository around a folder, unless the session began in it.
 pub(super) fn elsewhere(origin: &Origin, dir: &Path) -> Option<std::rc::Rc<Location>> {
-    (dir != origin.project)
-        .then(|| origin.locate(dir))?
-        .filter(|repo| repo.work_dir.is_some() && !origin.began_in(repo))
+    if dir == origin.project {
+        return None;
+    }
+    origin.locate(dir).filter(|repo| repo.work_dir.is_some() && !origin.began_in(repo))
 }
 
 /// Where `git init` or `git clone` puts the repository.

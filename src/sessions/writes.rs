@@ -63,21 +63,27 @@ impl Session {
     /// The client says that a writing tool has finished.
     pub fn confirm_writing(&self, touches: &Touches) -> Result<()> {
         let files = changed_files(touches);
-        if self.journal.exists() && self.journal.marked(CONFIRMS).is_none() {
+        if self.journal.exists() && !self.confirms_writes() {
             self.journal.mark(CONFIRMS, "")?;
         }
         self.settle(|writing, _| is_among(writing, &files))
     }
 
-    /// For a client that doesn't confirm its writes, the next thing that the session does is the sign. Unless
-    /// `all_are_over`, a file that is still as it was may yet be written.
-    pub fn presume_written(&self, all_are_over: bool) -> Result<()> {
-        if self.journal.marked(CONFIRMS).is_some() {
-            return Ok(());
-        }
-        self.settle(|writing, after| all_are_over || *after != writing.before)
+    /// For a client that doesn't confirm its writes, a shell line or the end of the turn shows that they are over.
+    pub fn presume_all_written(&self) -> Result<()> {
+        if self.confirms_writes() { Ok(()) } else { self.settle(|_, _| true) }
     }
 
+    /// As [`Self::presume_all_written`], while a file that is still as it was may yet be written.
+    pub fn presume_changed_files_written(&self) -> Result<()> {
+        if self.confirms_writes() { Ok(()) } else { self.settle(|writing, after| *after != writing.before) }
+    }
+
+    fn confirms_writes(&self) -> bool {
+        self.journal.marked(CONFIRMS).is_some()
+    }
+
+    /// Moves the pending writes that are over into the journal, unless they changed nothing.
     fn settle(&self, is_over: impl Fn(&Writing, &Option<Content>) -> bool) -> Result<()> {
         if self.journal.pending().is_empty() {
             return Ok(());

@@ -19,13 +19,11 @@ pub(super) fn matching(dir: &Path, pattern: &str) -> Vec<PathBuf> {
         let fits = |path: &PathBuf| {
             (part.starts_with('.') || !name_of(path).starts_with(b".")) && glob_matches(part, name_of(path))
         };
-        found = match part.contains(['*', '?', '[', '\\']) {
-            true => found.iter().flat_map(|folder| children(folder)).filter(fits).collect(),
-            false => found
-                .iter()
-                .map(|folder| folder.join(part))
-                .filter(|path| path.symlink_metadata().is_ok())
-                .collect(),
+        found = if part.contains(['*', '?', '[', '\\']) {
+            found.iter().flat_map(|folder| children(folder)).filter(fits).collect()
+        } else {
+            let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
+            found.iter().map(|folder| folder.join(part)).filter(exists).collect()
         };
     }
     found.retain(|path| !pattern.ends_with('/') || path.is_dir());
@@ -45,8 +43,9 @@ pub(super) fn all_in(folder: &Path, effect: Effect) -> PathBuf {
 /// The nearest files under a folder. Reading all of a large tree would cost as much as the command itself.
 pub(super) fn some_files_below(root: &Path) -> Vec<PathBuf> {
     const MOST_ENTRIES: usize = 500;
-    let (mut files, mut folders, mut entries_left) =
-        (Vec::new(), VecDeque::from([root.to_owned()]), MOST_ENTRIES);
+    let mut files = Vec::new();
+    let mut folders = VecDeque::from([root.to_owned()]);
+    let mut entries_left = MOST_ENTRIES;
     while let Some(folder) = folders.pop_front().filter(|_| entries_left > 0) {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
             entries_left -= 1;
@@ -75,7 +74,8 @@ pub(super) fn found_under(root: &Path, args: &[Word], effect: Effect) -> Vec<Pat
         return vec![if has(FIND_FILTERS) { root.join(UNKNOWN) } else { all_in(root, effect) }];
     }
     let mut found: Vec<_> = names.iter().flat_map(|name| named(root, name)).collect();
-    if effect >= Effect::Write && !has("-path -ipath -regex -prune -maxdepth -not !") {
+    let reaches_every_folder = !has("-path -ipath -regex -prune -maxdepth -not !");
+    if effect >= Effect::Write && reaches_every_folder {
         let is_sought = |file: &PathBuf| names.iter().any(|name| glob_matches(name.raw(), name_of(file)));
         found.extend(some_files_below(root).into_iter().filter(is_sought));
     }

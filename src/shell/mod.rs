@@ -8,11 +8,9 @@ mod compound;
 mod disk;
 mod expand;
 mod fields;
-mod file_tables;
 mod gh;
 mod git;
 mod git_tables;
-mod inline_code;
 mod launchers;
 mod options;
 mod output;
@@ -42,6 +40,8 @@ pub use word::{Word, is_listed};
 
 pub const MAX_LINE_BYTES: usize = 4 << 20;
 pub const MAX_NESTING: usize = 64;
+/// The system takes no path this long.
+const PATH_MAX: usize = 4096;
 
 /// Where a line starts.
 #[derive(Clone, Copy)]

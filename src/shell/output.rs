@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::walk::Walker;
 use super::word::{HOLE, is_listed};
-use super::{Call, Word};
+use super::{Call, Git, Word};
 
 const SILENT: &str = ": true false cd set unset shift read alias test [ sleep";
 /// Stands for what `mktemp -d` makes. All that matters about it is that nothing is there yet.
@@ -38,31 +38,16 @@ impl Walker<'_> {
                 format!("{}\n", call.dir.as_ref()?.join(path.text()?).canonicalize().ok()?.to_str()?)
             }
             ("dirname", [path]) if path.glob().is_none() => {
-                format!(
-                    "{}\n",
-                    Path::new(path.text()?).parent()?.to_str().map(|dir| if dir.is_empty() {
-                        "."
-                    } else {
-                        dir
-                    })?
-                )
+                match Path::new(path.text()?).parent()?.to_str()? {
+                    "" => ".\n".to_owned(),
+                    dir => format!("{dir}\n"),
+                }
             }
             ("mktemp", [flag]) if flag.is("-d") => format!("{NEW_FOLDER}{}\n", self.line.calls.len()),
             ("which", [program]) | ("command" | "type", [_, program]) => {
                 format!("{HOLE}/{}\n", program.raw())
             }
-            _ => match &call.git()?.words[..] {
-                [verb, option] if verb.is("rev-parse") && option.is("--show-toplevel") => {
-                    format!("{}\n", worktree_root(&call.git()?.repo_dir()?)?.to_str()?)
-                }
-                [verb, option] if verb.is("rev-parse") && is_listed(GIT_FOLDERS, option.raw()) => {
-                    git_folder(call)? + "\n"
-                }
-                [verb, option, path] if verb.is("rev-parse") && option.is("--git-path") => {
-                    format!("{}/{}\n", git_folder(call)?, path.raw())
-                }
-                _ => return None,
-            },
+            _ => rev_parse(call.git()?)? + "\n",
         };
         Some(text.as_str().into())
     }
@@ -80,10 +65,21 @@ pub(super) fn worktree_root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
 }
 
-/// In a linked worktree it is somewhere else, under a folder of that name.
-fn git_folder(call: &Call) -> Option<String> {
-    let folder = worktree_root(&call.git()?.repo_dir()?)?.join(".git");
-    Some(if folder.is_dir() { folder.to_str()?.to_owned() } else { format!("{HOLE}/.git") })
+/// The folders that `git rev-parse` can name.
+fn rev_parse(git: &Git) -> Option<String> {
+    let top = || Some(worktree_root(&git.repo_dir()?)?.to_owned());
+    // In a linked worktree it is somewhere else, under a folder of that name.
+    let git_folder = || match top()?.join(".git") {
+        folder if folder.is_dir() => folder.into_os_string().into_string().ok(),
+        _ => Some(format!("{HOLE}/.git")),
+    };
+    let (_, args) = git.words.split_first().filter(|(verb, _)| verb.is("rev-parse"))?;
+    match args {
+        [option] if option.is("--show-toplevel") => top()?.into_os_string().into_string().ok(),
+        [option] if is_listed(GIT_FOLDERS, option.raw()) => git_folder(),
+        [option, path] if option.is("--git-path") => Some(format!("{}/{}", git_folder()?, path.raw())),
+        _ => None,
+    }
 }
 
 fn echo(args: &[Word]) -> String {
@@ -109,13 +105,18 @@ fn printf(format: &str, args: &[Word]) -> Option<String> {
         let unused = args.len();
         let mut chars = format.chars();
         while let Some(c) = chars.next() {
-            match (c == '%').then(|| chars.next()) {
-                None | Some(Some('%')) => text.push(c),
-                Some(Some('s')) => text.push_str(args.next().unwrap_or_default()),
-                Some(Some('b')) => text.push_str(&decode_escapes(args.next().unwrap_or_default())),
-                Some(_) => return None,
+            if c != '%' {
+                text.push(c);
+                continue;
+            }
+            match chars.next()? {
+                '%' => text.push('%'),
+                's' => text.push_str(args.next().unwrap_or_default()),
+                'b' => text.push_str(&decode_escapes(args.next().unwrap_or_default())),
+                _ => return None,
             }
         }
+        // The format is used again for as long as it takes arguments.
         if args.len() == 0 || args.len() == unused {
             return Some(text);
         }

@@ -3,13 +3,11 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::{Env, EnvChange, Word};
+use super::{Env, EnvChange, PATH_MAX, Word};
 
 /// How many variables, functions or pushed directories are remembered. Older ones become unknown, which keeps
 /// every step cheap however long the line is.
 const REMEMBERED: usize = 256;
-/// A longer path cannot be entered.
-const PATH_MAX: usize = 4096;
 
 type Table<T> = Rc<Vec<(Rc<str>, T)>>;
 

@@ -4,9 +4,8 @@
 //! `@name` of files to search; it gives the `@pattern`, so that no operand does; it edits `@in-place`; it takes a
 //! `@second` value; it holds `@code`; its value may name a file to `@upload`; it only asks for a `@list` of names.
 
-use super::Options;
-use super::touches::Effect::{self, Open, Read, Remove, Write};
-use super::word::is_listed;
+use super::Effect::{self, Open, Read, Remove, Write};
+use crate::shell::{Options, is_listed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operands {
@@ -17,11 +16,13 @@ pub(super) enum Operands {
     AfterPattern(Effect),
     /// Sources, then where they go.
     Transfer(Effect),
+    /// A file to read, then its own arguments.
+    Script,
     /// An input, then an output.
     Filter,
 }
 
-use Operands::{AfterPattern, All, Filter, Names, Transfer};
+use Operands::{AfterPattern, All, Filter, Names, Script, Transfer};
 
 const ONLY_NAME: &str = ": true false echo printf test [ [[ ls dir vdir exa eza lsd tree stat file du df realpath \
     readlink basename dirname which whereis type command hash cd chdir pushd popd pwd export unset set shift \
@@ -39,7 +40,7 @@ pub(super) fn usage(program: &str) -> (Options, Operands) {
         _ if is_listed(READERS, program) => ("", All(Read)),
         _ if is_listed(WRITERS, program) => ("", All(Write)),
         _ if is_listed(REMOVERS, program) => return (Options::new("r,R,recursive"), All(Remove)),
-        "source" | "." => return (Options::new("").stop_at_operand(), Filter),
+        "source" | "." => return (Options::new("").stop_at_operand(), Script),
         "head" | "tail" => ("n,lines= c,bytes=", All(Read)),
         "cut" => ("d,delimiter= f,fields= c,characters= b,bytes=", All(Read)),
         "diff" => ("x,exclude= I,ignore-matching-lines= L,label= U= C=", All(Read)),
@@ -111,15 +112,4 @@ pub(super) fn usage(program: &str) -> (Options, Operands) {
         _ => ("write,fix,in-place,@in-place m,message= exclude= ignore= ignore-pattern=", All(Open)),
     };
     (Options::new(table).exact(), operands)
-}
-
-/// What a git verb does to the worktree files that it names.
-pub(super) fn git_effect(verb: &str) -> Option<Effect> {
-    Some(match verb {
-        "add" | "diff" | "show" | "blame" | "annotate" | "grep" | "cat-file" | "hash-object" | "apply"
-        | "log" => Read,
-        "checkout" | "restore" => Write,
-        "rm" | "mv" => Remove,
-        _ => return None,
-    })
 }

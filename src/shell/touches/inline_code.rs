@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::touches::{Effect, UNKNOWN};
-use super::word::is_listed;
+use super::{Effect, UNKNOWN};
+use crate::shell::{PATH_MAX, is_listed};
 
 /// These give back a path made of their arguments.
 const JOINS: &str =
@@ -21,13 +21,12 @@ const COPIES: &str = "copy copy2 copyfile copytree copyFile copyFileSync cp cpSy
 const MOVES: &str = "rename renameSync move mv";
 /// On these, everyday names such as `remove` and `write` mean files.
 const FILE_MODULES: &str = "os fs File FileUtils Deno Bun";
-const PATH_MAX: usize = 4096;
 
 /// A call or a pair of brackets that is still open.
 #[derive(Default)]
 struct Frame<'a> {
     function: &'a str,
-    /// What stood before the dot: its name, and its text if it is a known string.
+    /// The name before the function's dot.
     owner: &'a str,
     args: Vec<Option<String>>,
     /// The expression so far, if it is a known string.
@@ -43,74 +42,91 @@ struct Reader<'a> {
     frame: Frame<'a>,
     variables: HashMap<&'a str, String>,
     found: Vec<(Effect, String)>,
+    /// The last token, if it was a name.
+    last_name: &'a str,
+    dotted: Dotted<'a>,
+}
+
+/// What stood before the last dot, as in `os.remove` or `Path('a').unlink`.
+#[derive(Default)]
+struct Dotted<'a> {
+    name: &'a str,
+    /// Its text, if it is a known string. That becomes the method's first argument.
+    value: Option<String>,
+    awaits_member: bool,
 }
 
 pub(super) fn files_in(code: &str) -> Vec<(Effect, String)> {
     let (mut reader, mut rest) = (Reader::default(), code);
-    // The last name, the one before its dot, and the text of what stood before that dot.
-    let (mut name, mut owner, mut receiver, mut follows_dot) = ("", "", None, false);
     while let Some(first) = rest.chars().next() {
-        let mut length = first.len_utf8();
-        let previous = std::mem::take(&mut name);
-        match first {
-            ' ' | '\t' => name = previous,
-            '#' => length = rest.find('\n').unwrap_or(rest.len()),
-            '/' if rest.starts_with("// ") => length = rest.find('\n').unwrap_or(rest.len()),
-            '"' | '\'' | '`' => {
-                let text;
-                (text, length) = literal(rest);
-                // Perl and Ruby need no brackets.
-                reader.call(previous, owner, vec![text.clone()]);
-                reader.operand(text);
-            }
-            '.' => {
-                (owner, receiver, follows_dot) = (previous, reader.frame.value.take(), true);
-            }
-            _ if is_name(first) => {
-                length = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
-                name = &rest[..length];
-                if !std::mem::take(&mut follows_dot) {
-                    (owner, receiver) = ("", None);
-                    let is_head =
-                        rest[length..].starts_with(['(', '"', '\'']) || is_listed("os path pathlib", name);
-                    if !is_head {
-                        reader.operand(reader.variables.get(name).cloned());
-                    }
-                }
-            }
-            '(' | '[' | '{' => {
-                // Plain brackets give back what is in them, as a join of one part does.
-                let function = match (first, previous) {
-                    ('(', "") => "join",
-                    ('(', name) => name,
-                    _ => "",
-                };
-                let args = Vec::from_iter(receiver.take().map(Some));
-                let inner = Frame { function, owner: std::mem::take(&mut owner), args, ..Frame::default() };
-                reader.outer.push(std::mem::replace(&mut reader.frame, inner));
-            }
-            ')' | ']' | '}' => reader.close(),
-            ',' => {
-                let value = reader.end_expression();
-                reader.frame.args.push(value);
-            }
-            '/' | '+' => {
-                let left = reader.frame.value.take().unwrap_or(UNKNOWN.to_owned());
-                reader.frame.left = Some(if first == '/' { left + "/" } else { left });
-            }
-            '=' if !rest.starts_with("==") => {
-                (reader.frame.assigning, reader.frame.value) = (Some(previous), None)
-            }
-            '\n' | ';' if reader.frame.function.is_empty() => _ = reader.end_expression(),
-            '\n' => {}
-            _ => (reader.frame.value, length) = (None, if rest.starts_with("==") { 2 } else { length }),
-        }
-        rest = &rest[length..];
+        rest = &rest[reader.token(first, rest)..];
     }
     reader.found
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// Reads the token that `code` starts with, and gives its length.
+    fn token(&mut self, first: char, code: &'a str) -> usize {
+        let previous = std::mem::take(&mut self.last_name);
+        match first {
+            ' ' | '\t' => self.last_name = previous,
+            _ if first == '#' || code.starts_with("// ") => return code.find('\n').unwrap_or(code.len()),
+            '"' | '\'' | '`' => {
+                let (text, length) = literal(code);
+                // Perl and Ruby need no brackets.
+                self.call(previous, self.dotted.name, vec![text.clone()]);
+                self.operand(text);
+                return length;
+            }
+            '.' => {
+                self.dotted = Dotted { name: previous, value: self.frame.value.take(), awaits_member: true }
+            }
+            _ if is_name(first) => return self.name(code),
+            // Plain brackets give back what is in them, as a join of one part does.
+            '(' if previous.is_empty() => self.open("join"),
+            '(' => self.open(previous),
+            '[' | '{' => self.open(""),
+            ')' | ']' | '}' => self.close(),
+            ',' => {
+                let value = self.end_expression();
+                self.frame.args.push(value);
+            }
+            '/' | '+' => {
+                let left = self.frame.value.take().unwrap_or(UNKNOWN.to_owned());
+                self.frame.left = Some(if first == '/' { left + "/" } else { left });
+            }
+            '=' if code.starts_with("==") => {
+                self.frame.value = None;
+                return 2;
+            }
+            '=' => (self.frame.assigning, self.frame.value) = (Some(previous), None),
+            '\n' | ';' if self.frame.function.is_empty() => _ = self.end_expression(),
+            '\n' => {}
+            _ => self.frame.value = None,
+        }
+        first.len_utf8()
+    }
+
+    fn name(&mut self, code: &'a str) -> usize {
+        let (name, rest) = code.split_at(code.find(|c| !is_name(c)).unwrap_or(code.len()));
+        self.last_name = name;
+        if !std::mem::take(&mut self.dotted.awaits_member) {
+            self.dotted = Dotted::default();
+            // A function, a string's prefix as in `f'..'`, or a module has no value of its own.
+            if !rest.starts_with(['(', '"', '\'']) && !is_listed("os path pathlib", name) {
+                self.operand(self.variables.get(name).cloned());
+            }
+        }
+        name.len()
+    }
+
+    fn open(&mut self, function: &'a str) {
+        let args = Vec::from_iter(self.dotted.value.take().map(Some));
+        let inner =
+            Frame { function, owner: std::mem::take(&mut self.dotted.name), args, ..Frame::default() };
+        self.outer.push(std::mem::replace(&mut self.frame, inner));
+    }
+
     fn operand(&mut self, text: Option<String>) {
         self.frame.value = match self.frame.left.take() {
             Some(left) => {

@@ -1,0 +1,56 @@
+//! The worktree files that a git call reads, writes or removes by name.
+
+use super::{Effect, Finder};
+use crate::shell::output::worktree_root;
+use crate::shell::{Git, Word};
+
+impl Finder<'_> {
+    pub(super) fn git(&mut self, git: &Git) {
+        if git.is_rehearsal() {
+            return;
+        }
+        git.args.values("output").for_each(|file| self.add(Effect::Write, file));
+        if matches!(&*git.verb, "commit" | "tag" | "config") {
+            git.args.values("file").for_each(|file| self.add(Effect::Read, file));
+        }
+        let Some(effect) = effect_on_content(git) else { return };
+        let is_magic = |word: &Word| [":!", ":^", ":("].iter().any(|magic| word.prefix().starts_with(magic));
+        for word in pathspecs(git).iter().filter(|word| !is_magic(word)) {
+            match word.split_once(':').filter(|_| effect == Effect::Read) {
+                // `REVISION:PATH` is from the top of the worktree.
+                Some((_, file)) if !file.prefix().starts_with("./") => {
+                    let top = worktree_root(&self.dir).unwrap_or(&self.dir);
+                    self.found.push((effect, top.join(file.to_string().trim_start_matches('/'))));
+                }
+                Some((_, file)) => self.add(effect, &file),
+                None => self.add(effect, word),
+            }
+        }
+    }
+}
+
+/// `None` where the call uses only the files' names, or only the index.
+fn effect_on_content(git: &Git) -> Option<Effect> {
+    let args = &git.args;
+    Some(match &*git.verb {
+        "add" | "blame" | "annotate" | "grep" | "hash-object" | "apply" => Effect::Read,
+        "log" if args.any_set(&["p", "u", "patch", "L"]) => Effect::Read,
+        "diff" | "show" if !args.any_set(&["stat", "name-only", "name-status", "numstat", "quiet"]) => {
+            Effect::Read
+        }
+        "cat-file" if !args.any_set(&["e", "t", "s"]) => Effect::Read,
+        "checkout" => Effect::Write,
+        "restore" if args.is_set("worktree") || !args.is_set("staged") => Effect::Write,
+        "rm" if !args.is_set("cached") => Effect::Remove,
+        "mv" => Effect::Remove,
+        _ => return None,
+    })
+}
+
+fn pathspecs(git: &Git) -> &[Word] {
+    match &*git.verb {
+        "grep" if !git.args.has_separator() => git.args.operands().get(1..).unwrap_or_default(),
+        "grep" | "checkout" => git.args.paths(),
+        _ => git.args.operands(),
+    }
+}

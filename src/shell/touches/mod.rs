@@ -1,0 +1,112 @@
+//! The files that a call would read, write or remove. Naming a file in text is not touching it.
+
+mod git;
+mod inline_code;
+mod programs;
+mod tables;
+
+use std::path::{Path, PathBuf};
+
+use tables::{Operands, usage};
+
+use super::disk::{all_in, found_under, matching};
+use super::{Access, Call, PATH_MAX, Word, is_listed};
+
+/// From least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Effect {
+    /// Given to a program that we don't know, which may read it.
+    Open,
+    Read,
+    Write,
+    /// Deleted or moved away, with all that is under it.
+    Remove,
+}
+
+/// Stands in a path for what only running the line would reveal.
+pub const UNKNOWN: &str = "…";
+
+/// Each path is absolute, and is as typed but for globs, which are matched against the disk.
+/// `calls` are the line's, and `start` is where it starts.
+pub fn touches(call: &Call, calls: &[Call], start: &Path) -> Vec<(Effect, PathBuf)> {
+    let unknown_dir = || start.join(UNKNOWN);
+    let mut finder = Finder {
+        calls,
+        dir: call.dir.as_deref().map_or_else(unknown_dir, Path::to_owned),
+        found: Vec::new(),
+    };
+    for redirect in &call.redirects {
+        let effect = if redirect.access == Access::Read { Effect::Read } else { Effect::Write };
+        finder.add(effect, &redirect.target);
+    }
+    if let Some(git) = call.git() {
+        finder.dir = git.dir.clone().unwrap_or_else(unknown_dir);
+        finder.git(git);
+    } else if !call.is_launcher && !call.program.is_empty() {
+        finder.program(call);
+    }
+    finder.found
+}
+
+/// Whether the call may change files that it doesn't name, as a build or a formatter does.
+pub fn is_opaque(call: &Call) -> bool {
+    !call.is_launcher
+        && !call.program.is_empty()
+        && call.git().is_none()
+        && usage(&call.program).1 == Operands::All(Effect::Open)
+}
+
+struct Finder<'a> {
+    calls: &'a [Call],
+    dir: PathBuf,
+    found: Vec<(Effect, PathBuf)>,
+}
+
+impl Finder<'_> {
+    fn add(&mut self, effect: Effect, word: &Word) {
+        self.add_paths(effect, self.paths(word, effect));
+    }
+
+    fn add_paths(&mut self, effect: Effect, paths: impl IntoIterator<Item = PathBuf>) {
+        self.found.extend(paths.into_iter().map(|path| (effect, path)));
+    }
+
+    fn paths(&self, word: &Word, effect: Effect) -> Vec<PathBuf> {
+        let text = word.to_string();
+        if text == UNKNOWN {
+            let source = self.calls.get(word.sources()).and_then(<[Call]>::first);
+            return source.map(|source| self.listed_by(source, effect)).unwrap_or_default();
+        }
+        if text.is_empty() || text == "-" || text.starts_with("/dev/") || text.len() >= PATH_MAX {
+            return Vec::new();
+        }
+        let matches = word.glob().filter(|_| word.is_known()).map(|glob| matching(&self.dir, glob));
+        matches.filter(|matches| !matches.is_empty()).unwrap_or_else(|| vec![self.dir.join(text)])
+    }
+
+    /// The files whose names a call prints, for another that has this effect on them.
+    fn listed_by(&self, call: &Call, effect: Effect) -> Vec<PathBuf> {
+        let is_path = |word: &&Word| !word.prefix().is_empty() && !word.prefix().starts_with(['-', '(', '!']);
+        match &*call.program {
+            "ls" if call.args.len() == 1 && is_listed("-A -a -1A -A1", call.args[0].raw()) => {
+                vec![all_in(&self.dir, effect)]
+            }
+            "ls" => call.args.iter().filter(is_path).flat_map(|word| self.paths(word, effect)).collect(),
+            "find" => {
+                let mut roots: Vec<_> =
+                    call.args.iter().take_while(is_path).flat_map(|word| self.paths(word, effect)).collect();
+                if roots.is_empty() {
+                    roots.push(self.dir.clone());
+                }
+                roots.iter().flat_map(|root| found_under(root, &call.args, effect)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The files that a patch in OpenAI's `apply_patch` format adds, changes, moves or deletes.
+pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)))
+}
