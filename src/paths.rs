@@ -12,6 +12,11 @@ pub fn path_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
 }
 
+/// The rest of a path that lies under `folder`; `None` for the folder itself.
+pub fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
+    path.strip_prefix(folder).ok().filter(|rest| rest.file_name().is_some())
+}
+
 /// Removes `.` and `..` by text alone, as `cd` does.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

@@ -9,13 +9,13 @@ use crate::dirs::{self, named_or};
 use crate::patterns::PathPatterns;
 
 /// A client's folder, in a home or a project; the variable that moves the user's; what in it decides which hooks run.
-const HOOK_SETTINGS: &[(&str, &str, &[&str])] = &[
-    (".claude", "CLAUDE_CONFIG_DIR", &["settings.json", "settings.local.json"]),
-    (".codex", "CODEX_HOME", &["hooks.json", "config.toml"]),
-    (".gemini", "", &["settings.json"]),
-    (".copilot", "COPILOT_HOME", &["hooks/guard-dispatch.json", "settings.json"]),
-    (".github/copilot", "", &["settings.json", "settings.local.json"]),
-    (".cursor", "", &["hooks.json"]),
+const HOOK_SETTINGS: &[(&str, Option<&str>, &[&str])] = &[
+    (".claude", Some("CLAUDE_CONFIG_DIR"), &["settings.json", "settings.local.json"]),
+    (".codex", Some("CODEX_HOME"), &["hooks.json", "config.toml"]),
+    (".gemini", None, &["settings.json"]),
+    (".copilot", Some("COPILOT_HOME"), &["hooks/guard-dispatch.json", "settings.json"]),
+    (".github/copilot", None, &["settings.json", "settings.local.json"]),
+    (".cursor", None, &["hooks.json"]),
 ];
 
 const MANAGED_SETTINGS: &str = match cfg!(target_os = "macos") {
@@ -33,11 +33,13 @@ pub fn hook_settings_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 /// The hook settings that hold in every folder.
 pub fn users_hook_settings(home: &Path) -> Vec<PathBuf> {
     let mut found: Vec<_> = hook_settings_in(home).collect();
-    for (_, variable, files) in HOOK_SETTINGS {
-        let moved = std::env::var_os(variable).filter(|folder| !folder.is_empty());
-        found.extend(
-            moved.iter().flat_map(|folder| files.iter().map(move |file| Path::new(folder).join(file))),
-        );
+    for (name, variable, files) in HOOK_SETTINGS {
+        let usual = home.join(name);
+        if let Some(moved) =
+            variable.map(|variable| named_or(variable, usual.clone())).filter(|folder| *folder != usual)
+        {
+            found.extend(files.iter().map(|file| moved.join(file)));
+        }
     }
     found.push(named_or("GEMINI_CLI_HOME", home.into()).join(".gemini/settings.json"));
     found.push(named_or("XDG_CONFIG_HOME", home.join(".config")).join("opencode/plugins/guard-dispatch.js"));

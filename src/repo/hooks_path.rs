@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bstr::{BString, ByteSlice};
 use gix::config::file::{Metadata, includes, init};
-use gix::config::{File, Source};
+use gix::config::{Boolean, File, Source};
 
 use super::Location;
 use crate::paths::os_path;
@@ -27,7 +27,7 @@ pub(super) fn system_config() -> PathBuf {
 fn config_files(location: &Location) -> Vec<(PathBuf, Source)> {
     let env = &mut |name: &str| std::env::var_os(name);
     let no_system =
-        env("GIT_CONFIG_NOSYSTEM").is_some_and(|value| !matches!(value.to_str(), Some("" | "0" | "false")));
+        env("GIT_CONFIG_NOSYSTEM").is_some_and(|value| Boolean::try_from(value).is_ok_and(Boolean::is_true));
     let mut files = Vec::from_iter((!no_system).then(|| (system_config(), Source::System)));
     files.extend(
         [Source::Git, Source::User]
@@ -123,17 +123,6 @@ fn resolve(setting: &[u8], location: &Location) -> Result<PathBuf> {
         Some(rest) => crate::dirs::home()?.join(os_path(rest)),
         None => location.top().join(os_path(setting)),
     })
-}
-
-/// The paths under this config file's `includeIf` sections.
-pub fn included_files(config: &[u8]) -> Result<Vec<BString>> {
-    let config = File::from_bytes_no_includes(config, Metadata::api(), Default::default())?;
-    Ok(config
-        .sections_by_name("includeIf")
-        .into_iter()
-        .flatten()
-        .flat_map(|section| section.values("path"))
-        .collect())
 }
 
 pub fn is_our_folder(folder: &Path) -> bool {

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use gix::index::entry::Flags;
 use gix::index::extension::Tree as CacheTree;
 
-use super::trees::{Change, Entry};
+use super::trees::{Change, Entry, as_file, as_folder};
 use super::{Id, Repo};
 
 impl Repo {
@@ -60,11 +60,9 @@ impl Repo {
                 let folder = &path[..=name_end];
                 let (inside, rest) =
                     entries.split_at(entries.partition_point(|entry| entry.path(index).starts_with(folder)));
-                let (old_folder, old_file) =
-                    (old.filter(|old| old.mode.is_tree()), old.filter(|old| !old.mode.is_tree()));
-                self.diff_entry(old_file, None, path[..name_end].to_vec(), changes)?;
+                self.diff_entry(as_file(old), None, path[..name_end].to_vec(), changes)?;
                 let cached = cached_folders.get(name.as_bytes()).copied();
-                self.compare_folder(index, inside, cached, old_folder.map(|old| old.id), changes, folder)?;
+                self.compare_folder(index, inside, cached, as_folder(old), changes, folder)?;
                 entries = rest;
             }
         }

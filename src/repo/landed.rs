@@ -3,7 +3,7 @@
 //! Work has landed when merging it into some commit of the base would change nothing. Any commit since the fork
 //! counts, so the base may have moved on. The merges run in memory and respect whitespace.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
@@ -39,6 +39,16 @@ impl Work {
     }
 }
 
+/// The work's files as the commit at one position has them.
+#[derive(Clone)]
+struct Probe {
+    at: usize,
+    versions: Vec<Option<Entry>>,
+}
+
+/// What each commit that is no merge changed.
+type Steps = HashMap<Id, Vec<Change>>;
+
 /// Past this many commits from the tip, a refusal no longer works out exactly which ones are missing.
 const MOST_SEARCHED: usize = 10;
 
@@ -47,7 +57,7 @@ impl Repo {
     pub fn missing_from(&self, base: Id, tip: Id) -> Result<Vec<Commit>> {
         let (own, mut since_fork) = self.apart(tip, base)?;
         since_fork.reverse();
-        let mut steps = HashMap::new();
+        let mut steps = Steps::new();
         for commit in own.iter().filter(|commit| commit.parents.len() <= 1) {
             steps.insert(commit.id, self.changes_in(commit)?);
         }
@@ -57,25 +67,34 @@ impl Repo {
         {
             return Ok(Vec::new());
         }
-        let mut all_edits = Work::default();
-        all_edits.0.extend(
-            whole.iter().flat_map(|whole| whole.0.keys()).map(|path| (path.clone(), FileWork::default())),
-        );
-        steps.values().for_each(|changes| all_edits.add(changes));
-        let relevant = self.touching(&since_fork, &all_edits.paths())?;
+        let in_steps = steps.values().flatten().map(|change| change.path.as_slice());
+        let paths: BTreeSet<_> = whole.iter().flat_map(Work::paths).chain(in_steps).collect();
+        let relevant = self.touching(&since_fork, &Vec::from_iter(paths))?;
         if let Some(whole) = &whole
-            && self.any_holds(relevant.iter().copied(), whole, false)?
+            && self.any_holds(relevant.iter().copied(), whole)?
         {
             return Ok(Vec::new());
         }
 
-        // From the tip down: each commit is missing, has a twin, or ends a stretch that was squashed.
+        self.missing_one_by_one(&own, tip, &steps, &since_fork, &relevant)
+    }
+
+    /// From the tip down: each commit is missing, has a twin, or ends a stretch that was squashed. `relevant` are those
+    /// of `since_fork` that change the same files.
+    fn missing_one_by_one(
+        &self,
+        own: &[Commit],
+        tip: Id,
+        steps: &Steps,
+        since_fork: &[Commit],
+        relevant: &[&Commit],
+    ) -> Result<Vec<Commit>> {
         let (mut missing, mut squashed) = (Vec::new(), HashSet::new());
-        for (depth, commit) in reachable_among(&own, tip).into_iter().enumerate() {
+        for (depth, commit) in reachable_among(own, tip).into_iter().enumerate() {
             if (1..MOST_SEARCHED).contains(&depth) && !squashed.contains(&commit.id) {
-                let stretch = reachable_among(&own, commit.id);
-                if let Some(work) = self.whole_work(&stretch, commit.id, &steps)?
-                    && self.any_holds(relevant.iter().copied(), &work, false)?
+                let stretch = reachable_among(own, commit.id);
+                if let Some(work) = self.whole_work(&stretch, commit.id, steps)?
+                    && self.any_holds(relevant.iter().copied(), &work)?
                 {
                     squashed.extend(stretch.iter().map(|commit| commit.id));
                 }
@@ -88,7 +107,7 @@ impl Repo {
                     Some(changes) if changes.is_empty() => since_fork
                         .iter()
                         .any(|twin| twin.message == commit.message && twin.author_time == commit.author_time),
-                    Some(changes) => self.has_twin(&relevant, &commit, changes)?,
+                    Some(changes) => self.has_twin(relevant, &commit, changes)?,
                 };
             if !has_landed {
                 missing.push(commit);
@@ -102,22 +121,20 @@ impl Repo {
     fn found_by_halving(&self, commits: &[Commit], work: &Work) -> Result<bool> {
         const MOST_LOOKS: usize = 200;
         let paths = work.paths();
-        let versions_at = |at: usize| self.files_at(commits[at].tree, &paths);
+        let probe =
+            |at: usize| self.files_at(commits[at].tree, &paths).map(|versions| Probe { at, versions });
         let Some(last) = commits.len().checked_sub(1) else { return Ok(false) };
-        if self.any_holds([&commits[last], &commits[0]].into_iter(), work, false)? {
+        if self.any_holds([&commits[last], &commits[0]], work)? {
             return Ok(true);
         }
         // The earliest change to these files is the likeliest to be the squash.
-        let mut stretches = vec![((0, versions_at(0)?), (last, versions_at(last)?))];
+        let mut stretches = vec![(probe(0)?, probe(last)?)];
         for _ in 0..MOST_LOOKS {
             let Some((start, end)) = stretches.pop() else { break };
-            if end.0 - start.0 > 1 && start.1 != end.1 {
-                let middle = start.0.midpoint(end.0);
-                let middle = (middle, versions_at(middle)?);
-                if middle.1 != start.1
-                    && middle.1 != end.1
-                    && self.any_holds([&commits[middle.0]].into_iter(), work, false)?
-                {
+            if end.at - start.at > 1 && start.versions != end.versions {
+                let middle = probe(start.at.midpoint(end.at))?;
+                let is_unseen = middle.versions != start.versions && middle.versions != end.versions;
+                if is_unseen && self.any_holds([&commits[middle.at]], work)? {
                     return Ok(true);
                 }
                 stretches.extend([(middle.clone(), end), (start, middle)]);
@@ -154,12 +171,7 @@ impl Repo {
 
     /// All that `commits` do between their fork and `tip`. `None` where there is nothing to find: they cancel
     /// out, the last is empty, or they share no history with the base.
-    fn whole_work(
-        &self,
-        commits: &[Commit],
-        tip: Id,
-        steps: &HashMap<Id, Vec<Change>>,
-    ) -> Result<Option<Work>> {
+    fn whole_work(&self, commits: &[Commit], tip: Id, steps: &Steps) -> Result<Option<Work>> {
         let Some(fork) = self.fork_of(commits)? else { return Ok(None) };
         let (tree, mut net) = (self.commit(tip)?.tree, Vec::new());
         self.diff(Some(fork.tree), Some(tree), b"", &mut net)?;
@@ -179,20 +191,34 @@ impl Repo {
         work.add(changes);
         // A rebase keeps the message, which finds the twin without reading every tree.
         let namesakes = base.iter().filter(|twin| twin.subject() == commit.subject());
-        self.any_holds(namesakes.chain(base).copied(), &work, true)
+        let mut holds = self.test_for(&work);
+        for twin in namesakes.chain(base) {
+            // It must be the one that brings the work: a base that never had an edit also seems to have its reversal.
+            if holds(twin.tree)?
+                && !self.tree_of(twin.parents.first().copied())?.map_or(Ok(false), &mut holds)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// With `newly`, the commit must be the one that brings the work: a base that never had an edit also
-    /// looks as if it had that edit's reversal.
-    fn any_holds<'c>(
-        &self,
-        commits: impl Iterator<Item = &'c Commit>,
-        work: &Work,
-        newly: bool,
-    ) -> Result<bool> {
+    /// Whether one of the commits has the work.
+    fn any_holds<'c>(&self, commits: impl IntoIterator<Item = &'c Commit>, work: &Work) -> Result<bool> {
+        let mut holds = self.test_for(work);
+        for commit in commits {
+            if holds(commit.tree)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Tells whether a tree has the work. Trees with the same versions of its files are merged once.
+    fn test_for(&self, work: &Work) -> impl FnMut(Id) -> Result<bool> {
         let paths = work.paths();
         let mut answers: BTreeMap<Vec<Option<Entry>>, bool> = BTreeMap::new();
-        let mut holds = |tree: Id| -> Result<bool> {
+        move |tree| {
             let files = self.files_at(tree, &paths)?;
             if let Some(&known) = answers.get(&files) {
                 return Ok(known);
@@ -203,15 +229,7 @@ impl Repo {
             }
             answers.insert(files, held);
             Ok(held)
-        };
-        for commit in commits {
-            if holds(commit.tree)?
-                && !(newly && self.tree_of(commit.parents.first().copied())?.map_or(Ok(false), &mut holds)?)
-            {
-                return Ok(true);
-            }
         }
-        Ok(false)
     }
 
     fn file_holds(&self, theirs: Option<Entry>, work: &FileWork) -> Result<bool> {

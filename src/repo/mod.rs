@@ -1,5 +1,6 @@
 //! Questions about a repository. gix answers them; where it can't read a format, git is asked that one question.
 
+pub mod config_file;
 mod history;
 pub mod hooks_path;
 mod index;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
-use gix::object::tree::EntryMode;
+use gix::objs::tree::{EntryMode, EntryRef};
 
 use super::{Id, Repo, short};
 
@@ -14,6 +14,20 @@ use super::{Id, Repo, short};
 pub(super) struct Entry {
     pub mode: EntryMode,
     pub id: Id,
+}
+
+impl From<&EntryRef<'_>> for Entry {
+    fn from(entry: &EntryRef) -> Self {
+        Self { mode: entry.mode, id: entry.oid.into() }
+    }
+}
+
+pub(super) fn as_folder(entry: Option<Entry>) -> Option<Id> {
+    entry.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id)
+}
+
+pub(super) fn as_file(entry: Option<Entry>) -> Option<Entry> {
+    entry.filter(|entry| !entry.mode.is_tree())
 }
 
 /// One file, before and after.
@@ -28,26 +42,29 @@ pub(super) struct Change {
 pub(super) type Differences = HashMap<(Option<Id>, Option<Id>), Rc<[Change]>>;
 
 impl Repo {
+    fn tree(&self, id: Id) -> Result<gix::Tree<'_>> {
+        self.gix.find_tree(id).with_context(|| format!("cannot read tree {}", short(id)))
+    }
+
     /// A tree's own entries by name; none for no tree.
     pub(super) fn listing(&self, tree: Option<Id>) -> Result<BTreeMap<BString, Entry>> {
         let Some(id) = tree else { return Ok(BTreeMap::new()) };
-        let tree = self.gix.find_tree(id).with_context(|| format!("cannot read tree {}", short(id)))?;
-        let entries = tree.decode()?.entries.into_iter();
-        Ok(entries
-            .map(|entry| (entry.filename.into(), Entry { mode: entry.mode, id: entry.oid.into() }))
-            .collect())
+        let tree = self.tree(id)?;
+        Ok(tree.decode()?.entries.iter().map(|entry| (entry.filename.into(), entry.into())).collect())
     }
 
     /// The files at these sorted paths, reading each folder once.
     pub(super) fn files_at(&self, tree: Id, paths: &[&[u8]]) -> Result<Vec<Option<Entry>>> {
-        let object = self.gix.find_tree(tree).with_context(|| format!("cannot read tree {}", short(tree)))?;
+        let object = self.tree(tree)?;
         let listing = object.decode()?;
-        let folder_of = |path: &[u8]| path.find_byte(b'/');
+        let first_slash = |path: &[u8]| path.find_byte(b'/');
         let mut found = Vec::with_capacity(paths.len());
-        for group in paths.chunk_by(|a, b| folder_of(a).is_some_and(|end| b.starts_with(&a[..=end]))) {
-            let Some(end) = folder_of(group[0]) else {
+        let share_a_folder =
+            |a: &&[u8], b: &&[u8]| first_slash(a).is_some_and(|end| b.starts_with(&a[..=end]));
+        for group in paths.chunk_by(share_a_folder) {
+            let Some(end) = first_slash(group[0]) else {
                 let file = listing.bisect_entry(group[0].as_bstr(), false);
-                found.push(file.map(|file| Entry { mode: file.mode, id: file.oid.into() }));
+                found.push(file.as_ref().map(Entry::from));
                 continue;
             };
             match listing.bisect_entry(group[0][..end].as_bstr(), true) {
@@ -77,15 +94,12 @@ impl Repo {
 
     /// Whether any of these sorted paths differs between two trees. It reads no folder that they aren't in.
     pub(super) fn differ_at(&self, old: Option<Id>, new: Option<Id>, paths: &[&[u8]]) -> Result<bool> {
-        let folder = |entry: Option<Entry>| entry.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id);
         for Change { path: name, old, new } in self.differing_entries(old, new)?.iter() {
-            let rest = paths[paths.partition_point(|path| *path < &name[..])..]
-                .iter()
-                .map_while(|path| path.strip_prefix(&name[..]));
-            let below: Vec<_> = rest.clone().filter_map(|rest| rest.strip_prefix(b"/")).collect();
-            if rest.take(1).any(<[u8]>::is_empty)
-                || (!below.is_empty() && self.differ_at(folder(*old), folder(*new), &below)?)
-            {
+            let from_name = &paths[paths.partition_point(|path| *path < &name[..])..];
+            let is_named = from_name.first() == Some(&&name[..]);
+            let endings = from_name.iter().map_while(|path| path.strip_prefix(&name[..]));
+            let below: Vec<_> = endings.filter_map(|ending| ending.strip_prefix(b"/")).collect();
+            if is_named || (!below.is_empty() && self.differ_at(as_folder(*old), as_folder(*new), &below)?) {
                 return Ok(true);
             }
         }
@@ -99,21 +113,24 @@ impl Repo {
         } else if let Some(known) = self.differences.borrow().get(&(old, new)) {
             return Ok(known.clone());
         }
-        let read = |id: Id| self.gix.find_tree(id).with_context(|| format!("cannot read tree {}", short(id)));
+        let read = |id: Id| self.tree(id);
         let trees = [old.map(read).transpose()?, new.map(read).transpose()?];
         let decoded = |side: usize| {
             trees[side].as_ref().map_or(Ok(Vec::new()), |tree| tree.decode().map(|tree| tree.entries))
         };
         let (before, after) = (decoded(0)?, decoded(1)?);
         // Most of two neighbouring trees is the same.
-        let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
-        let end =
-            before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let same_at_start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+        let same_at_end = before[same_at_start..]
+            .iter()
+            .rev()
+            .zip(after[same_at_start..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         let mut sides: BTreeMap<_, [Option<Entry>; 2]> = BTreeMap::new();
         for (side, entries) in [before, after].iter().enumerate() {
-            for entry in &entries[start..entries.len() - end] {
-                sides.entry(entry.filename).or_default()[side] =
-                    Some(Entry { mode: entry.mode, id: entry.oid.into() });
+            for entry in &entries[same_at_start..entries.len() - same_at_end] {
+                sides.entry(entry.filename).or_default()[side] = Some(entry.into());
             }
         }
         let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
@@ -133,13 +150,11 @@ impl Repo {
         path: Vec<u8>,
         changes: &mut Vec<Change>,
     ) -> Result<()> {
-        let folder = |entry: Option<Entry>| entry.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id);
-        let file = |entry: Option<Entry>| entry.filter(|entry| !entry.mode.is_tree());
-        if folder(old) != folder(new) {
-            self.diff(folder(old), folder(new), &[&path[..], b"/"].concat(), changes)?;
+        if as_folder(old) != as_folder(new) {
+            self.diff(as_folder(old), as_folder(new), &[&path[..], b"/"].concat(), changes)?;
         }
-        if file(old) != file(new) {
-            changes.push(Change { path: path.into(), old: file(old), new: file(new) });
+        if as_file(old) != as_file(new) {
+            changes.push(Change { path: path.into(), old: as_file(old), new: as_file(new) });
         }
         Ok(())
     }

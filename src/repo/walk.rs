@@ -11,10 +11,11 @@ use gix::hashtable::{HashMap, HashSet};
 use super::{Commit, Id, Repo};
 
 /// How far git walks on after it seems done, in case a clock was wrong.
-const SLOP: usize = 5;
+const SPARE_STEPS: usize = 5;
 
 struct Node {
     parents: Vec<Id>,
+    /// One of the other tips leads to it.
     is_hidden: bool,
     is_queued: bool,
 }
@@ -26,18 +27,18 @@ struct Walk<'a> {
     nodes: HashMap<Id, Node>,
     /// Newest first, and among equals the first to come.
     queue: BinaryHeap<(i64, std::cmp::Reverse<usize>, Id)>,
-    wanted_in_queue: usize,
+    unhidden_in_queue: usize,
 }
 
 impl Repo {
     /// The commits that `tips` lead to and `others` don't, children before their parents.
     pub fn only_in(&self, tips: &[Id], others: impl IntoIterator<Item = Id>) -> Result<Vec<Commit>> {
-        self.at_most_in(tips, others, [])
+        self.roughly_only_in(tips, others, [])
     }
 
     /// As [`Self::only_in`], but `fences` only end the paths that run into them. That spares reading them, and may
     /// leave in some commits that they lead to.
-    pub fn at_most_in(
+    pub fn roughly_only_in(
         &self,
         tips: &[Id],
         others: impl IntoIterator<Item = Id>,
@@ -57,7 +58,7 @@ impl Repo {
             shallow,
             nodes: HashMap::default(),
             queue: BinaryHeap::new(),
-            wanted_in_queue: 0,
+            unhidden_in_queue: 0,
         };
         for other in others {
             // A remote's tip that we lack hides nothing.
@@ -91,7 +92,7 @@ impl Walk<'_> {
             parents.retain(|_| !self.shallow.contains(&id));
             self.queue.push((time, std::cmp::Reverse(self.nodes.len()), id));
             self.nodes.insert(id, Node { parents, is_hidden, is_queued: true });
-            self.wanted_in_queue += usize::from(!is_hidden);
+            self.unhidden_in_queue += usize::from(!is_hidden);
         }
         Ok(())
     }
@@ -105,7 +106,7 @@ impl Walk<'_> {
                 Some(node) if node.is_hidden => {}
                 Some(node) => {
                     node.is_hidden = true;
-                    if node.is_queued { self.wanted_in_queue -= 1 } else { pending.extend(&node.parents) }
+                    if node.is_queued { self.unhidden_in_queue -= 1 } else { pending.extend(&node.parents) }
                 }
                 None => self.enter(id, true)?,
             }
@@ -114,18 +115,24 @@ impl Walk<'_> {
     }
 
     fn run(&mut self, fences: &HashSet<Id>) -> Result<Vec<Id>> {
-        let (mut found, mut oldest, mut slop) = (Vec::new(), i64::MAX, SLOP);
+        let mut found = Vec::new();
+        let mut oldest_found = i64::MAX;
+        let mut steps_left = SPARE_STEPS;
         while let Some((time, _, id)) = self.queue.pop() {
             // Only a newer hidden commit, or a wrong clock, can still lead to one that was found.
-            slop = if self.wanted_in_queue > 0 || time >= oldest { SLOP } else { slop - 1 };
-            let Some(node) = self.nodes.get_mut(&id).filter(|_| slop > 0) else { break };
+            let may_matter = self.unhidden_in_queue > 0 || time >= oldest_found;
+            steps_left = if may_matter { SPARE_STEPS } else { steps_left - 1 };
+            if steps_left == 0 {
+                break;
+            }
+            let Some(node) = self.nodes.get_mut(&id) else { break };
             node.is_queued = false;
             let parents = node.parents.clone();
             if node.is_hidden {
                 parents.into_iter().try_for_each(|parent| self.hide(parent))?;
             } else {
-                self.wanted_in_queue -= 1;
-                oldest = oldest.min(time);
+                self.unhidden_in_queue -= 1;
+                oldest_found = oldest_found.min(time);
                 found.push(id);
                 parents
                     .into_iter()
@@ -149,7 +156,9 @@ impl Walk<'_> {
             for parent in &self.nodes[id].parents {
                 if let Some(count) = children.get_mut(parent) {
                     *count -= 1;
-                    ordered.extend((*count == 0).then_some(parent));
+                    if *count == 0 {
+                        ordered.push(*parent);
+                    }
                 }
             }
             next += 1;

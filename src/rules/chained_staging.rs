@@ -2,7 +2,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 
-use super::facts::line::{Line, pasteable, shown_call};
+use super::facts::line::Line;
+use super::wording::{pasteable, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::Location;

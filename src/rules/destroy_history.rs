@@ -2,8 +2,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::facts::line::{pasteable, shown_call};
-use super::facts::touch::Touch;
+use super::facts::touch::{Objection, Touch};
+use super::wording::{pasteable, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::shell::{Effect, Gh, Git, Word, is_listed};
@@ -44,11 +44,12 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         // git removes only the files that it tracks, and a folder that is renamed keeps its repository.
         let call = touches.call_of(touch).filter(|call| call.git().is_none())?;
         let is_kept = call.program == "mv" && !touch.path.iter().any(|part| part == ".git");
-        let cost = "and with it a repository's history: every commit and stash that was not pushed.";
+        let why = "and with it a repository's history: every commit and stash that was not pushed.";
         (!is_kept && removes_history(touch, context.place) && !touches.is_in_new_repo(touch)).then(|| {
             let other = touch.repo(line.origin).filter(|repo| repo.top() != context.place);
             let there = other.map(|repo| format!(" -C {}", quoted_path(repo.top())));
-            (cost.to_owned(), format!("git{} log --oneline --all --not --remotes", there.unwrap_or_default()))
+            let remedy = format!("git{} log --oneline --all --not --remotes", there.unwrap_or_default());
+            Objection { why: why.to_owned(), remedy }
         })
     }));
     Ok(findings)
@@ -105,11 +106,10 @@ fn deletes_remote_repository(gh: &Gh) -> bool {
 }
 
 fn removes_history(touch: &Touch, place: &Path) -> bool {
-    let is_history = |path: &Path| {
-        let git_folder = path.ancestors().find(|folder| folder.ends_with(".git"));
-        let inside = git_folder.and_then(|folder| path.strip_prefix(folder).ok()?.to_str());
+    let is_history = || {
+        let inside = touch.git_folder().and_then(|folder| touch.path.strip_prefix(folder).ok()?.to_str());
         inside.is_some_and(|inside| inside.is_empty() || is_listed(HISTORY, inside))
     };
     touch.effect == Effect::Remove
-        && (is_history(&touch.path) || (place.starts_with(touch.real()) && place.join(".git").is_dir()))
+        && (is_history() || (place.starts_with(touch.real()) && place.join(".git").is_dir()))
 }

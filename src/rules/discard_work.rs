@@ -3,7 +3,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::facts::line::{Line, pasteable, shown_call};
+use super::facts::line::Line;
+use super::wording::{pasteable, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::{Repo, Uncommitted, Untracked};

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::facts::line::shown_call;
+use super::wording::shown_call;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::shell::{ELEVATORS, Word};

@@ -3,7 +3,8 @@ use std::collections::hash_map::Entry;
 
 use anyhow::{Context as _, Result};
 
-use super::facts::line::{Line, shown_call};
+use super::facts::line::Line;
+use super::wording::shown_call;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::repo::{Repo, Untracked};

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use super::facts::line::{Line, shown_call};
+use super::facts::line::Line;
+use super::wording::shown_call;
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::shell::Launch;

@@ -3,6 +3,8 @@
 pub mod facts;
 mod foresight;
 mod verdict;
+mod whole_line;
+mod wording;
 
 use std::path::Path;
 

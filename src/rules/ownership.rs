@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
+use super::facts::touch::Objection;
 use super::{Context, Event, Finding, Layer, Rule, policy_at};
 use crate::patterns::PathPatterns;
 use crate::policy::Level;
@@ -26,10 +27,10 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Some(touches) = event.touches() else { return Ok(Vec::new()) };
     let mut lists: HashMap<_, Vec<(PathPatterns, String)>> = HashMap::new();
     Ok(touches.check(|touch| {
-        let repo = touch
-            .changes()
-            .then(|| touch.repo(touches.origin))?
-            .filter(|repo| !touches.origin.began_in(repo))?;
+        if !touch.changes() {
+            return None;
+        }
+        let repo = touch.repo(touches.origin).filter(|repo| !touches.origin.began_in(repo))?;
         let top = repo.work_dir.as_deref()?;
         let owned = lists.entry(top.to_owned()).or_insert_with(|| {
             let policy = policy_at(Some(&repo));
@@ -47,6 +48,6 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let note = shown(note.chars().take(MOST_NOTE_CHARS).collect::<String>());
         let why =
             format!("which only a session started in {} may write. Its owner says: {note}", shown_path(top));
-        Some((why, "guard-dispatch rules ownership".to_owned()))
+        Some(Objection { why, remedy: "guard-dispatch rules ownership".to_owned() })
     }))
 }

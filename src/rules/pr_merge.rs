@@ -1,6 +1,6 @@
 use anyhow::{Context as _, Result, ensure};
 
-use super::facts::line::{pasteable, shown_call};
+use super::wording::{pasteable, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
 use crate::shell::Gh;

@@ -2,9 +2,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::facts::touch::Touch;
+use super::facts::touch::{Objection, Touch};
 use super::{Context, Event, Finding, Layer, Rule};
-use crate::paths::real_path;
+use crate::paths::{below, real_path};
 use crate::policy::Level;
 use crate::policy::agent_settings::{Denial, denials};
 use crate::shell::{Call, Effect, UNKNOWN};
@@ -45,24 +45,26 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
             excerpt(entry),
             shown_path(file)
         );
-        Some((why, "guard-dispatch rules protected-file".to_owned()))
+        Some(Objection { why, remedy: "guard-dispatch rules protected-file".to_owned() })
     }))
 }
 
+/// `takes_contents` says that a folder's files all go with it.
 fn is_denied(denial: &Denial, touch: &Touch, takes_contents: bool) -> bool {
+    let is_certain = touch.effect != Effect::Open;
     let is_covered = |path: &Path, root: &Path| {
-        // `grep -r TODO .` is everyday work, whatever lies in the project.
-        let Some(inside) = path.strip_prefix(root).ok().filter(|inside| inside.file_name().is_some()) else {
-            return false;
-        };
-        let holds_one = || denial.pattern.covers_path(&inside.join(UNKNOWN)) && path.is_dir();
+        // The root itself is not: `grep -r TODO .` is everyday work, whatever lies in the project.
+        let Some(inside) = below(root, path) else { return false };
+        let all_in_it_are_denied = || denial.pattern.covers_path(&inside.join(UNKNOWN)) && path.is_dir();
+        let holds_a_denied_file = || denial.pattern.is_anchored_under(root, inside);
         denial.pattern.covers_path(inside)
-            || (touch.effect != Effect::Open && holds_one())
-            || (takes_contents && !root.starts_with(path) && denial.pattern.is_anchored_under(root, inside))
+            || (is_certain && all_in_it_are_denied())
+            || (takes_contents && holds_a_denied_file())
     };
-    touch.names().any(|path| !path.ends_with(".env.example") && denial.roots.iter().any(|root| is_covered(path, root)))
-        // To a program that we don't know, a word that names no file is just a word.
-        && (touch.effect != Effect::Open || touch.path.exists())
+    let mut names = touch.names().filter(|path| !path.ends_with(".env.example"));
+    let is_named = names.any(|path| denial.roots.iter().any(|root| is_covered(path, root)));
+    // To a program that we don't know, a word that names no file is just a word.
+    is_named && (is_certain || touch.path.exists())
 }
 
 /// Whether a folder given to this call has all its files read. git, and a search with a filter, pass over some.

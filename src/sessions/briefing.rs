@@ -17,7 +17,6 @@ use crate::text::{counted, excerpt, listed, shown_path};
 
 /// Each starts git. A loop over many repositories meets the rest on a later call.
 const MOST_PER_CALL: usize = 5;
-
 const NO_PATHSPECS: &[&str] = &[];
 
 impl Session {

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::Session;
+use crate::paths::below;
 use crate::rules::facts::touch::Touches;
 use crate::state::journal::{Content, Deed, Name, Writing};
 use crate::text::digest;
@@ -25,11 +26,7 @@ pub(super) fn changed_files(touches: &Touches) -> Vec<(Name, Name)> {
     let changed = touches.list.iter().filter(|touch| touch.changes()).filter_map(|touch| {
         let repo = touch.repo(touches.origin)?;
         let top = repo.work_dir.as_deref()?;
-        let file = touch
-            .real()
-            .strip_prefix(top)
-            .ok()
-            .filter(|file| file.file_name().is_some() && !file.starts_with(".git"))?;
+        let file = below(top, touch.real()).filter(|file| !file.starts_with(".git"))?;
         Some((Name::of(top), Name::of(file)))
     });
     changed.collect()

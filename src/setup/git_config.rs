@@ -13,7 +13,8 @@ use bstr::ByteSlice;
 use crate::dirs;
 use crate::files::Edit;
 use crate::paths::{os_path, path_bytes};
-use crate::repo::hooks_path::{INCLUDED_FILE, included_files};
+use crate::repo::config_file::included_files;
+use crate::repo::hooks_path::INCLUDED_FILE;
 
 const SECTION: &[u8] = b"[core]";
 const COMMENT: &[u8] = b"# guard-dispatch: keep this section above the include";

@@ -1,15 +1,13 @@
 //! Running another hook manager's installer so that it sees git as it would be without us.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 
-use crate::paths::os_path;
 use crate::repo::Location;
+use crate::repo::config_file::copy_settings;
 use crate::repo::hooks_path::chain_target;
 use crate::text::excerpt;
 
@@ -53,14 +51,7 @@ pub fn run(
 
     // What it set, as husky does, was meant for the repo.
     if config.path().metadata()?.len() > 0 {
-        let listed =
-            duct::cmd!("git", "config", "-z", "--list", "--file", config.path()).stdout_capture().run()?;
-        let mut seen = HashSet::new();
-        for (key, value) in listed.stdout.split_str("\0").filter_map(|entry| entry.split_once_str("\n")) {
-            let file = location.common_dir.join("config");
-            let action = if seen.insert(key) { "--replace-all" } else { "--add" };
-            duct::cmd!("git", "config", "--file", file, action, "--", os_path(key), os_path(value)).run()?;
-        }
+        copy_settings(config.path(), &location.common_dir.join("config"))?;
     }
     Ok(output)
 }

@@ -5,7 +5,7 @@ pub mod agents;
 pub mod binary;
 pub mod displaced;
 pub mod doctor;
-pub mod git_config;
+mod git_config;
 pub mod hook_folder;
 pub mod install;
 pub mod installer;

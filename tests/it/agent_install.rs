@@ -217,3 +217,21 @@ fn the_plugin_has_the_crates_version() {
         serde_json::from_str(include_str!("../../shims/claude/.claude-plugin/plugin.json")).unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
 }
+
+#[test]
+fn no_agent_may_change_a_file_that_install_wires() {
+    let sandbox = Sandbox::guarded();
+    let moved = |to: &str| {
+        let variables = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
+        variables.map(|name| format!("export {name}={to}/{name};")).concat()
+    };
+    for variables in [String::new(), moved("~"), moved("../profiles")] {
+        for (agent, _) in FILES {
+            let plan = sandbox.ok(&format!("{variables} guard-dispatch install --dry-run --agent {agent}"));
+            let file = plan.rsplit_once("create ").unwrap().1;
+            sandbox
+                .sh(&format!("{variables} guard-dispatch check 'echo > {file}'"))
+                .is_stopped_by("hook-bypass");
+        }
+    }
+}

@@ -239,3 +239,16 @@ fn chain_shows_an_installer_the_repos_own_folder_and_keeps_what_it_sets() {
     assert_eq!(sandbox.sh("guard-dispatch chain -- no-such-tool").says("cannot run no-such-tool").code, 1);
     sandbox.sh("git config core.hooksPath ~/shared; guard-dispatch chain -- ../installer").says("do not run");
 }
+
+#[test]
+fn the_system_config_counts_whenever_git_reads_it() {
+    for (no_system, ran) in [("no", "system"), ("Off", "system"), ("0", "system"), ("yes", "own")] {
+        let preparation = |sandbox: &Sandbox| {
+            sandbox.write_hook(".git/hooks/pre-commit", "echo own");
+            sandbox.write_hook("../shared/pre-commit", "echo system");
+            sandbox.ok("git config --file ~/system core.hooksPath $PWD/../shared");
+        };
+        let script = format!("GIT_CONFIG_SYSTEM=~/system GIT_CONFIG_NOSYSTEM={no_system} {COMMIT}");
+        assert_eq!(same_as_without_us(preparation, &script), format!("{ran}\nexit 0"));
+    }
+}

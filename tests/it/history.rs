@@ -58,7 +58,7 @@ fn the_walk_finds_what_git_finds_with_children_first() {
                 for (at, commit) in found.iter().enumerate() {
                     assert!(found[..at].iter().all(|earlier| !commit.parents.contains(&earlier.id)));
                 }
-                let roughly = repo.at_most_in(&tips, [others[0]], others[1..].to_vec()).unwrap();
+                let roughly = repo.roughly_only_in(&tips, [others[0]], others[1..].to_vec()).unwrap();
                 assert!(found.iter().all(|commit| roughly.iter().any(|rough| rough.id == commit.id)));
             }
         }

@@ -109,7 +109,7 @@ impl<'a> Push<'a> {
         let fetched = is_exact.then(|| self.repo.last_fetched());
         let replaced =
             self.updates.iter().filter_map(|update| update.old).chain(fetched.into_iter().flatten());
-        self.repo.at_most_in(
+        self.repo.roughly_only_in(
             &tips,
             read.chain(replaced),
             tracked()?.map(|found| found.id).filter(|_| !is_exact),

@@ -9,20 +9,17 @@ use anyhow::{Context as _, Result};
 
 use super::origin::Origin;
 use super::touch::{Touch, Touches};
-use crate::paths::path_bytes;
 use crate::policy::Level;
 use crate::repo::{Location, Repo, global_config};
-use crate::rules::{Context, Decision, Event, Finding, Verdict, cannot_tell};
-use crate::secrets::has_gaps;
-use crate::shell::{self, Call, ELEVATORS, Git, Limit, Start, Word};
-use crate::text::{digest, excerpt, quoted, quoted_path};
+use crate::rules::{Finding, cannot_tell};
+use crate::shell::{self, Call, Git, Limit, Start, Word};
 
 /// How many different findings of one level a rule reports.
 pub(super) const MOST_FINDINGS: usize = 10;
 /// A rule stops looking after this many calls that it refuses, since more would change nothing.
 const MOST_REFUSALS: usize = 100;
 /// Globs can make a short line name any number of files.
-const MOST_TOUCHES: usize = 250_000;
+pub const MOST_TOUCHES: usize = 250_000;
 
 pub struct Line<'a> {
     pub text: &'a str,
@@ -32,8 +29,9 @@ pub struct Line<'a> {
     pub calls: Vec<Call>,
     /// False under a client that switches git's hooks off.
     pub runs_git_hooks: bool,
-    unsure: Option<String>,
-    limit: Option<Limit>,
+    /// Why `calls` may be incomplete, when part of the line could not be parsed.
+    pub unsure: Option<String>,
+    pub limit: Option<Limit>,
     repos: Repos,
     touches: OnceCell<Vec<Touch>>,
 }
@@ -120,6 +118,11 @@ impl<'a> Line<'a> {
         Touches { origin: self.origin, list, calls: &self.calls }
     }
 
+    /// False as long as no rule has asked for the files.
+    pub fn has_too_many_touches(&self) -> bool {
+        self.touches.get().is_some_and(|touches| touches.len() > MOST_TOUCHES)
+    }
+
     /// The repository that the line starts in, if any.
     pub fn starting_repo(&self) -> Result<Option<Rc<Repo>>> {
         self.repos.open(self.dir, Vec::new())
@@ -137,24 +140,6 @@ impl<'a> Line<'a> {
     /// The calls whose output became part of `word`.
     pub fn sources(&self, word: &Word) -> &[Call] {
         self.calls.get(word.sources()).unwrap_or_default()
-    }
-
-    /// How a remedy starts git in the folder of this call.
-    pub fn git_like(&self, git: &Git) -> String {
-        match git.dir.as_ref().and(git.repo_dir()).filter(|dir| dir != self.dir) {
-            Some(dir) => format!("git -C {}", quoted_path(&dir)),
-            None => "git".to_owned(),
-        }
-    }
-
-    /// A command that makes just this call, if the line says enough about it.
-    pub fn on_its_own(&self, call: &Call) -> Option<String> {
-        let words = pasteable(&call.args).filter(|_| call.stdin.is_none())?;
-        let command = format!("{} {words}", quoted(call.name.text()?)).trim_end().to_owned();
-        match call.dir.as_deref()? {
-            dir if dir == self.dir => Some(command),
-            dir => Some(format!("cd {} && {command}", quoted_path(dir))),
-        }
     }
 
     /// Puts each call to `check`. A call that it can't tell about asks, and doesn't hide the others.
@@ -179,113 +164,4 @@ impl<'a> Line<'a> {
         }
         findings
     }
-
-    /// Runs every rule over the line. Nothing is recorded.
-    pub fn judge(&self, context: &Context) -> Verdict {
-        let mut verdict = self.findings(context);
-        for finding in verdict.findings.iter_mut().filter(|finding| finding.single_use) {
-            // A message shows only the start of a call, so a yes is tied to the whole line.
-            finding.subjects = vec![digest([path_bytes(self.dir), self.text.as_bytes()]).into()];
-            // The user's config or the state of the repository can make any suggestion a refused one.
-            let passes = |remedy| {
-                Line::read(remedy, self.dir, self.origin).findings(context).decision() == Decision::Pass
-            };
-            let is_whole =
-                |remedy: &str| !remedy.is_empty() && !has_gaps(remedy) && !remedy.contains(shell::NEW_FOLDER);
-            if crate::rules::NAMES.contains(&finding.rule)
-                && !(is_whole(&finding.remedy) && passes(&finding.remedy))
-            {
-                finding.remedy = format!("guard-dispatch rules {}", finding.rule);
-            }
-        }
-        verdict
-    }
-
-    fn findings(&self, context: &Context) -> Verdict {
-        let mut verdict = crate::rules::judge(&Event::Line(self), context);
-        verdict.merge(crate::rules::foresight::judge(self, context));
-        let mut ask = |label, message: String| {
-            verdict.merge(context.ask(label, Finding { single_use: true, ..Finding::new(message, "") }));
-        };
-        if let Some(limit) = self.limit {
-            ask("limit", format!("This line {limit}, so it was not fully checked."));
-        } else if self.touches.get().is_some_and(|touches| touches.len() > MOST_TOUCHES) {
-            ask(
-                "limit",
-                format!(
-                    "This line names more than the limit of {MOST_TOUCHES} files, so it was not fully checked."
-                ),
-            );
-        } else if let Some(reason) = self.doubt() {
-            ask(
-                "unsure",
-                format!("Cannot tell what this line runs, and it mentions a guarded program: {reason}."),
-            );
-        }
-        verdict
-    }
-
-    fn doubt(&self) -> Option<String> {
-        if let Some(reason) = self.unsure.as_ref().filter(|_| mentions_guarded(self.text)) {
-            return Some(excerpt(reason));
-        }
-        let lacks_verb = |call: &Call| {
-            let words = call.git().map(|git| &git.words).or(call.gh().map(|gh| &gh.words));
-            words.and_then(|words| words.first()).is_some_and(|verb| !verb.is_known())
-        };
-        if let Some(call) = self.calls.iter().find(|call| lacks_verb(call)) {
-            return Some(format!("the verb of {} is only known when the line runs", shown_call(call)));
-        }
-        let mut unnamed = self.calls.iter().filter(|call| call.program.is_empty() && !call.name.is_known());
-        let is_in_variable =
-            || ["$GIT", "${GIT", "$git", "${git"].iter().any(|name| self.text.contains(name));
-        let is_guarded = |call: &Call| {
-            let first = call.args.first().and_then(Word::text).unwrap_or_default();
-            // Text that the line itself wrote, changed on its way into a shell.
-            let written = self
-                .sources(&call.name)
-                .iter()
-                .filter(|call| matches!(&*call.program, "echo" | "printf" | "cat"));
-            let mut words = written
-                .flat_map(|call| call.stdin.iter().chain(call.args.iter().filter(|_| call.program != "cat")));
-            is_guarded_program(first)
-                || ["=sudo", "=\"sudo", "='sudo"].iter().any(|assigned| self.text.contains(assigned))
-                || (shell::is_git_verb(first) && is_in_variable())
-                || words.any(|word| word.pieces().any(mentions_guarded))
-        };
-        unnamed.any(is_guarded).then(|| "a program's name is only known when the line runs".to_owned())
-    }
-}
-
-fn is_guarded_program(name: &str) -> bool {
-    matches!(name, "git" | "gh" | "kill" | "pkill" | "killall" | "guard-dispatch")
-        || ELEVATORS.contains(&name)
-}
-
-fn mentions_guarded(text: &str) -> bool {
-    text.contains("guard-dispatch")
-        || text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_guarded_program)
-}
-
-/// The start of a call, in backticks, for a message.
-pub fn shown_call(call: &Call) -> String {
-    const MOST_WORDS: usize = 50;
-    let words =
-        std::iter::once(&call.name).chain(&call.args).take(MOST_WORDS).map(|word| match word.text() {
-            Some(text) if text.contains(' ') => quoted(text),
-            _ => word.to_string(),
-        });
-    format!("`{}`", excerpt(words.collect::<Vec<_>>().join(" ")))
-}
-
-/// Words as shell text for a remedy, if all are known and they are short enough to read.
-pub fn pasteable(words: &[Word]) -> Option<String> {
-    const MOST_BYTES: usize = 2000;
-    let is_bare_glob = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "*?[]_-./".contains(c));
-    let paste = |word: &Word| match word.text()? {
-        text if word.glob() == Some(text) && is_bare_glob(text) => Some(text.to_owned()),
-        text => Some(quoted(text)),
-    };
-    let text = words.iter().map(paste).collect::<Option<Vec<_>>>()?.join(" ");
-    (text.len() <= MOST_BYTES).then_some(text)
 }

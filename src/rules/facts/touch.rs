@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::line::MOST_FINDINGS;
 use super::origin::Origin;
-use crate::paths::{normalize, path_bytes, real_path};
+use crate::paths::{below, normalize, path_bytes, real_path};
 use crate::repo::Location;
 use crate::rules::{Event, Finding};
 use crate::shell::{Call, Effect, UNKNOWN, is_listed, is_opaque};
@@ -40,19 +40,21 @@ impl Touch {
         })
     }
 
-    /// A file may be guarded under either.
+    /// Its path as named and as it really is, since a file may be guarded under either.
     pub fn names(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(&*self.path).chain(Some(self.real()).filter(|&real| real != self.path))
+    }
+
+    /// The `.git` that its path goes through.
+    pub fn git_folder(&self) -> Option<&Path> {
+        self.path.ancestors().find(|folder| folder.ends_with(".git"))
     }
 
     /// The repository that it lies in, or is the top of.
     pub fn repo(&self, origin: &Origin) -> Option<Rc<Location>> {
         let real = self.real();
-        origin.locate(if real.symlink_metadata().is_ok_and(|file| file.is_dir()) {
-            real
-        } else {
-            real.parent()?
-        })
+        let is_folder = real.symlink_metadata().is_ok_and(|file| file.is_dir());
+        origin.locate(if is_folder { real } else { real.parent()? })
     }
 }
 
@@ -81,40 +83,48 @@ impl Touches<'_> {
 
     /// Whether it lies in a git folder that isn't there yet, and that an earlier call in the line would make.
     pub fn is_in_new_repo(&self, touch: &Touch) -> bool {
+        const MOST_LOOKED_BACK: usize = 100;
         let makes_one = |call: &Call| match call.git() {
             Some(git) => is_listed("init clone", &git.verb),
             None => is_opaque(call) || is_listed("cp rsync tar unzip gh", &call.program),
         };
-        let git_folder = touch.path.ancestors().find(|folder| folder.ends_with(".git"));
-        git_folder.is_some_and(|folder| !folder.iter().any(|part| part == UNKNOWN) && !folder.exists())
-            && self.calls[..touch.call.unwrap_or(0)].iter().rev().take(100).any(makes_one)
+        let is_absent = |folder: &Path| !folder.iter().any(|part| part == UNKNOWN) && !folder.exists();
+        let earlier = &self.calls[..touch.call.unwrap_or(0)];
+        touch.git_folder().is_some_and(is_absent)
+            && earlier.iter().rev().take(MOST_LOOKED_BACK).any(makes_one)
     }
 
-    /// A finding for each file that `objection` has something to say about: it gives the end of a sentence that
-    /// has named the file, and a remedy.
-    pub fn check(&self, mut objection: impl FnMut(&Touch) -> Option<(String, String)>) -> Vec<Finding> {
+    /// A finding for each file that `object` objects to.
+    pub fn check(&self, mut object: impl FnMut(&Touch) -> Option<Objection>) -> Vec<Finding> {
         let mut seen = HashSet::new();
-        let finding = |touch: &Touch, (why, remedy): (String, String)| {
-            // Only the program: what it writes to a guarded file may well be a secret.
-            let program = self.call_of(touch).map(|call| &call.program).filter(|program| !program.is_empty());
-            let doer = program.map_or("This".to_owned(), |program| format!("`{}`", excerpt(program)));
-            let deed = match touch.effect {
-                Effect::Open | Effect::Read => "read",
-                Effect::Write => "change",
-                Effect::Remove => "remove",
-            };
-            let known = touch.path.ancestors().find(|path| !path.ends_with(UNKNOWN)).unwrap_or(&touch.path);
-            let inside =
-                known.strip_prefix(self.origin.project).ok().filter(|inside| inside.file_name().is_some());
-            let path = excerpt(path_bytes(inside.unwrap_or(known)));
-            let path = if known == touch.path { path } else { format!("files in {path}") };
-            Finding::new(format!("{doer} would {deed} {path}, {why}"), remedy)
-        };
-        let objections = self.list.iter().filter_map(|touch| Some((touch, objection(touch)?)));
+        let objections = self.list.iter().filter_map(|touch| Some((touch, object(touch)?)));
         objections
             .filter(|(touch, _)| seen.insert(&touch.path))
             .take(MOST_FINDINGS)
-            .map(|(touch, found)| finding(touch, found))
+            .map(|(touch, Objection { why, remedy })| {
+                Finding::new(format!("{}, {why}", self.describe(touch)), remedy)
+            })
             .collect()
     }
+
+    /// "`rm` would remove .git/hooks". It names only the program: what that writes to a guarded file may be a secret.
+    fn describe(&self, touch: &Touch) -> String {
+        let program = self.call_of(touch).map(|call| &call.program).filter(|program| !program.is_empty());
+        let doer = program.map_or("This".to_owned(), |program| format!("`{}`", excerpt(program)));
+        let deed = match touch.effect {
+            Effect::Open | Effect::Read => "read",
+            Effect::Write => "change",
+            Effect::Remove => "remove",
+        };
+        let known = touch.path.ancestors().find(|path| !path.ends_with(UNKNOWN)).unwrap_or(&touch.path);
+        let files_in = if known == touch.path { "" } else { "files in " };
+        let path = excerpt(path_bytes(below(self.origin.project, known).unwrap_or(known)));
+        format!("{doer} would {deed} {files_in}{path}")
+    }
+}
+
+pub struct Objection {
+    /// Ends a sentence that has named the file.
+    pub why: String,
+    pub remedy: String,
 }

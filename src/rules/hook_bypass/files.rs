@@ -10,7 +10,7 @@ use crate::policy::TEAM_FILE;
 use crate::policy::agent_settings::{hook_settings_in, users_hook_settings};
 use crate::repo::hooks_path::chain_target;
 use crate::repo::{Location, Repo};
-use crate::rules::facts::touch::{Touch, Touches};
+use crate::rules::facts::touch::{Objection, Touch, Touches};
 use crate::rules::{Context, Finding};
 use crate::shell::{Call, Effect, UNKNOWN, Word, is_listed};
 
@@ -34,14 +34,17 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
         {
             return None;
         }
-        let kind = touch.names().find_map(by_name).or_else(|| among(&everywhere, touch)).or_else(|| {
+        let in_its_repo = || {
             let repo = touch.repo(touches.origin).or_else(|| touches.origin.locate(context.place))?;
             // Removing a whole repository skips no hook.
-            let repo = Some(repo).filter(|repo| !repo.top().starts_with(touch.real()))?;
-            let kind =
-                among(by_repo.entry(repo.git_dir.clone()).or_insert_with(|| repos_files(&repo)), touch)?;
-            (kind != Kind::Hook || !is_open_to_review(&repo, touch.real())).then_some(kind)
-        });
+            if repo.top().starts_with(touch.real()) {
+                return None;
+            }
+            let guarded = by_repo.entry(repo.git_dir.clone()).or_insert_with(|| repos_files(&repo));
+            among(guarded, touch)
+                .filter(|&kind| kind != Kind::Hook || !is_open_to_review(&repo, touch.real()))
+        };
+        let kind = touch.names().find_map(by_name).or_else(|| among(&everywhere, touch)).or_else(in_its_repo);
         let (why, remedy) = match kind? {
             Kind::Hook => {
                 ("where git's hooks live, out of sight of any review.", "guard-dispatch rules hook-bypass")
@@ -55,7 +58,7 @@ pub(super) fn check(touches: &Touches, context: &Context) -> Vec<Finding> {
             }
             Kind::Ours => ("which holds the guard or its policy.", "guard-dispatch config"),
         };
-        Some((format!("{why} Ask the user to make this change."), remedy.to_owned()))
+        Some(Objection { why: format!("{why} Ask the user to make this change."), remedy: remedy.to_owned() })
     })
 }
 

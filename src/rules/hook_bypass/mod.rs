@@ -1,5 +1,7 @@
 mod calls;
+mod environment;
 mod files;
+mod programs;
 
 use anyhow::Result;
 
