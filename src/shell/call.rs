@@ -16,7 +16,7 @@ pub struct Call {
     /// The arguments after the program.
     pub args: Vec<Word>,
     pub env: Env,
-    /// `None` after a `cd` to somewhere unknown. For git, [`Git::dir`] also follows `-C`.
+    /// `None` after a `cd` to somewhere unknown. For git, `Git::dir` also follows `-C`.
     pub dir: Option<Rc<Path>>,
     /// Files that the shell opens for the call. Under a launcher they are on the launcher's own call.
     pub redirects: Vec<Redirect>,
