@@ -35,8 +35,11 @@ impl Check {
         let dir = std::env::current_dir()?;
         let session = Session::of_command(Actor::from_env().as_agent(), &dir)?;
         let text = String::from_utf8_lossy(&bytes);
-        let verdict =
-            session.acting_in(&dir, |origin, context| Line::read(&text, &dir, origin).judge(context));
+        let verdict = session.acting_in(&dir, |origin, context| {
+            let mut line = Line::read(&text, &dir, origin);
+            line.runs_git_hooks = crate::agents::runs_git_hooks(context.actor);
+            line.judge(context)
+        });
         if self.json {
             let findings: Vec<_> = (verdict.deciding())
                 .map(|found| json!({"rule": found.rule, "message": found.message, "remedy": found.remedy}))
