@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::dirs::{self, named_or};
 use crate::patterns::PathPatterns;
+use crate::text::shown_path;
 
 /// A client's folder, in a home or a project; the variable that moves the user's; what in it decides which hooks run.
 const HOOK_SETTINGS: &[(&str, Option<&str>, &[&str])] = &[
@@ -60,8 +62,8 @@ pub struct Denial {
 }
 
 /// What Claude Code's settings deny to a session in these folders, the first of which is its project.
-pub fn denials(folders: &[&Path]) -> Vec<Denial> {
-    let Ok(home) = dirs::home() else { return Vec::new() };
+pub fn denials(folders: &[&Path]) -> Result<Vec<Denial>> {
+    let home = dirs::home()?;
     let users = named_or("CLAUDE_CONFIG_DIR", home.join(".claude"));
     let mut files =
         vec![(PathBuf::from(MANAGED_SETTINGS), folders[0]), (users.join("settings.json"), &users)];
@@ -72,7 +74,7 @@ pub fn denials(folders: &[&Path]) -> Vec<Denial> {
     }
     let mut found = Vec::new();
     for (file, own_root) in files {
-        for entry in denied_in(&file) {
+        for entry in denied_in(&file)? {
             let Some((tool, path)) = entry.trim().strip_suffix(')').and_then(|rest| rest.split_once('('))
             else {
                 continue;
@@ -93,24 +95,18 @@ pub fn denials(folders: &[&Path]) -> Vec<Denial> {
             });
         }
     }
-    found
+    Ok(found)
 }
 
-/// A file that can't be read at all denies nothing in the client either, which tells the user so.
-fn denied_in(file: &Path) -> Vec<String> {
-    let entries = || {
-        let bytes = std::fs::read(file).ok().filter(|bytes| bytes.contains_str("deny"))?;
-        let text = bytes.to_str_lossy();
-        let settings: Value =
-            jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
-                .ok()?;
-        Some(
-            settings["permissions"]["deny"]
-                .as_array()?
-                .iter()
-                .filter_map(|entry| entry.as_str().map(str::to_owned))
-                .collect(),
-        )
+fn denied_in(file: &Path) -> Result<Vec<String>> {
+    let denies_paths = |bytes: &Vec<u8>| {
+        bytes.contains_str("deny") && ["Read(", "Edit(", "Write("].iter().any(|tool| bytes.contains_str(tool))
     };
-    entries().unwrap_or_default()
+    let Some(bytes) = std::fs::read(file).ok().filter(denies_paths) else { return Ok(Vec::new()) };
+    let text = bytes.to_str_lossy();
+    let settings: Value =
+        jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
+            .with_context(|| format!("{} is not valid JSON", shown_path(file)))?;
+    let entries = settings["permissions"]["deny"].as_array().into_iter().flatten();
+    Ok(entries.filter_map(|entry| entry.as_str().map(str::to_owned)).collect())
 }

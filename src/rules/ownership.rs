@@ -26,7 +26,8 @@ const MOST_NOTE_CHARS: usize = 500;
 fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
     let Some(touches) = event.touches() else { return Ok(Vec::new()) };
     let mut lists: HashMap<_, Vec<(PathPatterns, String)>> = HashMap::new();
-    Ok(touches.check(|touch| {
+    let mut unreadable = None;
+    let mut findings = touches.check(|touch| {
         if !touch.changes() {
             return None;
         }
@@ -34,6 +35,10 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let top = repo.work_dir.as_deref()?;
         let owned = lists.entry(top.to_owned()).or_insert_with(|| {
             let policy = policy_at(Some(&repo));
+            unreadable = [&policy.team, &policy.clone]
+                .into_iter()
+                .find_map(|file| file.problems.first().cloned())
+                .or(unreadable.take());
             policy
                 .owned()
                 .map(|(pattern, note)| (PathPatterns::new([pattern.as_str()]), note.clone()))
@@ -49,5 +54,9 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let why =
             format!("which only a session started in {} may write. Its owner says: {note}", shown_path(top));
         Some(Objection { why, remedy: "guard-dispatch rules ownership".to_owned() })
-    }))
+    });
+    findings.extend(unreadable.map(|problem| {
+        Finding::new(format!("Cannot tell which paths another repo owns: {problem}"), "").at_most(Level::Ask)
+    }));
+    Ok(findings)
 }

@@ -30,7 +30,11 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
     };
     let mut folders = vec![touches.origin.project, context.place];
     folders.dedup();
-    let mut denials = denials(&folders);
+    let mut denials = match denials(&folders) {
+        // A broken settings file is no reason to ask about every word that might be a file.
+        Err(_) if touches.list.iter().all(|touch| touch.effect == Effect::Open) => return Ok(Vec::new()),
+        read => read?,
+    };
     for denial in &mut denials {
         denial.roots.extend(denial.roots.iter().map(|root| real_path(root)).collect::<Vec<_>>());
         denial.roots.dedup();

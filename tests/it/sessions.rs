@@ -266,3 +266,13 @@ fn file_tools_meet_the_file_rules() {
         context(&session.file_tool("PreToolUse", "Read", path));
     }
 }
+
+#[test]
+fn a_broken_list_of_guarded_paths_asks_and_names_the_file() {
+    let sandbox = three_repos();
+    sandbox.write("../site/.guard-dispatch.toml", "[owned\n");
+    assert_eq!(sandbox.run(&["check", "touch ../site/a.txt"], "").says(".guard-dispatch.toml:1").code, 3);
+    sandbox.write(".claude/settings.json", "{\"permissions\": {\"deny\": [\"Read(.env)\"}}");
+    assert_eq!(sandbox.run(&["check", "cat .env"], "").says("settings.json is not valid JSON").code, 3);
+    sandbox.run(&["check", "cargo test; git status"], "").passes();
+}
