@@ -178,3 +178,14 @@ pub fn replace(
     };
     attempt().with_context(|| format!("cannot write {}", shown_path(path)))
 }
+
+/// At most `limit` bytes and one more. A cloned repo may hold a link to a pipe or a device, which would never end.
+pub fn read_regular(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+    let kind = fs::metadata(path)?;
+    if !kind.is_file() {
+        return Err(std::io::Error::other("not a regular file"));
+    }
+    let mut bytes = Vec::with_capacity(kind.len().min(limit) as usize + 1);
+    std::io::Read::read_to_end(&mut std::io::Read::take(fs::File::open(path)?, limit + 1), &mut bytes)?;
+    Ok(bytes)
+}

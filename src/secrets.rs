@@ -125,7 +125,12 @@ fn without_secret(word: &str, options: &[&str]) -> Option<String> {
         Some(format!("{option}{HIDDEN}"))
     } else {
         let (scheme, rest) = word.split_once("://")?;
-        let at = rest.split('/').next()?.rfind('@').filter(|&at| &rest[..at] != "git")?;
+        let authority = rest.split('/').next()?;
+        // A pasted password may hold a slash, which leaves something other than a port after the colon.
+        let is_cut = authority
+            .rsplit_once(':')
+            .is_some_and(|(_, port)| port.parse::<u16>().is_err() && !port.contains(['@', ']']));
+        let at = if is_cut { rest } else { authority }.rfind('@').filter(|&at| &rest[..at] != "git")?;
         Some(format!("{scheme}://{HIDDEN}{}", &rest[at..]))
     }
 }
@@ -157,6 +162,7 @@ mod tests {
     fn credentials_are_hidden() {
         for (text, expected) in [
             ("push https://me:p@ss@host/a@b", "push https://***@host/a@b"),
+            ("push https://me:p/ss@host/a", "push https://***@host/a"),
             ("GH_TOKEN=abc gh pr merge", "GH_TOKEN=*** gh pr merge"),
             ("DB_PASSWORD='abc' x", "DB_PASSWORD='***' x"),
             ("x --password 'a b' y", "x --password '***' y"),

@@ -1,6 +1,6 @@
 //! `approve`: a person's yes to something that was stopped where nobody could be asked.
 
-use anstream::println;
+use super::println;
 use anyhow::{Context, bail};
 use clap::Args;
 

@@ -1,6 +1,6 @@
 //! `attribution`: this repo's decision on AI trailers.
 
-use anstream::println;
+use super::println;
 use clap::Args;
 
 use super::{Status, one_of};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use std::path::Path;
 
-use anstream::println;
+use super::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;

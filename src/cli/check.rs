@@ -44,9 +44,9 @@ impl Check {
             let findings: Vec<_> = (verdict.deciding())
                 .map(|found| json!({"rule": found.rule, "message": found.message, "remedy": found.remedy}))
                 .collect();
-            anstream::println!("{}", json!({"decision": verdict.decision(), "findings": findings}));
+            super::println!("{}", json!({"decision": verdict.decision(), "findings": findings}));
         } else if verdict.decision() != Decision::Pass {
-            anstream::println!("{}", verdict.styled());
+            super::println!("{}", verdict.styled());
         }
         Ok(match verdict.decision() {
             Decision::Pass | Decision::Warn => 0,

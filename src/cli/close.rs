@@ -1,6 +1,6 @@
 //! `close`: what one agent session left uncommitted, in every repo that it wrote in.
 
-use anstream::println;
+use super::println;
 use anyhow::{Result, bail, ensure};
 
 use super::{Status, Usage};
@@ -76,7 +76,7 @@ fn commit(left: &Leftovers, message: &str) -> Result<()> {
         !left.location.is_rebasing() && !left.location.is_merging(),
         "a merge or rebase is under way there"
     );
-    Repo::open(left.location.clone())?.commit_only(&files, message)?;
-    println!("Committed {} in {}.", counted(files.len(), "file"), shown_path(left.location.top()));
+    let count = Repo::open(left.location.clone())?.commit_only(&files, message)?;
+    println!("Committed {} in {}.", counted(count, "file"), shown_path(left.location.top()));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `config`: the merged config, with the file that each value came from.
 
-use anstream::println;
+use super::println;
 use clap::Args;
 use toml_edit::{Array, Key, Value};
 
@@ -22,7 +22,7 @@ impl Config {
             let absent = if file.path.exists() { "" } else { " (no such file)" };
             println!("# {:6} {}{absent}", format!("{}:", report.source(file)), shown_path(&file.path));
         }
-        println!();
+        println!("");
         report.top_level();
         report.rules();
         report.lists();

@@ -1,6 +1,6 @@
 //! `doctor`.
 
-use anstream::println;
+use super::println;
 use clap::Args;
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! `identity`: which email belongs to which remote.
 
-use anstream::println;
+use super::println;
 use anyhow::ensure;
 use clap::Subcommand;
 

@@ -1,6 +1,6 @@
 //! `install` and `uninstall`.
 
-use anstream::println;
+use super::println;
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};

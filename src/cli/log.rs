@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anstream::println;
+use super::println;
 use clap::Args;
 use serde_json::json;
 

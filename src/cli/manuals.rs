@@ -24,7 +24,10 @@ pub struct Man {
 
 impl Completions {
     pub fn run(self) -> Status {
-        clap_complete::generate(self.shell, &mut Cli::command(), crate::dirs::NAME, &mut std::io::stdout());
+        // clap panics on a failed write of its own.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), crate::dirs::NAME, &mut script);
+        std::io::Write::write_all(&mut std::io::stdout(), &script)?;
         Ok(0)
     }
 }

@@ -73,6 +73,17 @@ enum Command {
     Man(manuals::Man),
 }
 
+/// Colours only a terminal. Where std's macro would panic, as on a full disk, it ends the command with an error.
+macro_rules! print_line {
+    ($($words:tt)*) => {
+        if let Err(error) = std::io::Write::write_fmt(&mut anstream::stdout(), format_args!("{}\n", format_args!($($words)*))) {
+            crate::terminal::say(format_args!("guard-dispatch: cannot write the output: {error}"));
+            std::process::exit(1)
+        }
+    };
+}
+use print_line as println;
+
 /// The process's exit status.
 type Status = Result<i32>;
 

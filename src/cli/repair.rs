@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 
-use anstream::println;
+use super::println;
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 use clap::Args;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anstream::println;
+use super::println;
 use anyhow::{Context, Result};
 use clap::Args;
 

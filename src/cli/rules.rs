@@ -1,6 +1,6 @@
 //! `rules`: each rule's own documentation, for the terminal and for docs/rules.md.
 
-use anstream::println;
+use super::println;
 use clap::Args;
 
 use super::{Status, Usage};

@@ -20,6 +20,7 @@ const HOOK_SETTINGS: &[(&str, Option<&str>, &[&str])] = &[
     (".cursor", None, &["hooks.json"]),
 ];
 
+const MOST_SETTINGS_BYTES: u64 = 16 << 20;
 const MANAGED_SETTINGS: &str = match cfg!(target_os = "macos") {
     true => "/Library/Application Support/ClaudeCode/managed-settings.json",
     false => "/etc/claude-code/managed-settings.json",
@@ -102,7 +103,9 @@ fn denied_in(file: &Path) -> Result<Vec<String>> {
     let denies_paths = |bytes: &Vec<u8>| {
         bytes.contains_str("deny") && ["Read(", "Edit(", "Write("].iter().any(|tool| bytes.contains_str(tool))
     };
-    let Some(bytes) = std::fs::read(file).ok().filter(denies_paths) else { return Ok(Vec::new()) };
+    let Some(bytes) = crate::files::read_regular(file, MOST_SETTINGS_BYTES).ok().filter(denies_paths) else {
+        return Ok(Vec::new());
+    };
     let text = bytes.to_str_lossy();
     let settings: Value =
         jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())

@@ -1,6 +1,6 @@
 //! One config file, read key by key so that a mistake names its line and spoils nothing else.
 
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -49,9 +49,8 @@ pub struct Commands {
 
 impl ConfigFile {
     pub fn read(path: &Path, rule_names: &[&str]) -> Self {
-        let mut bytes = Vec::with_capacity(2 << 10);
-        match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
-            Ok(_) => Self::parse(path, &bytes, rule_names),
+        match crate::files::read_regular(path, MOST_BYTES) {
+            Ok(bytes) => Self::parse(path, &bytes, rule_names),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 Self { path: path.to_owned(), ..Self::default() }
             }

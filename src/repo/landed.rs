@@ -1,163 +1,75 @@
 //! Whether a base branch has another branch's work, after a rebase or a squash gave it new commits.
 //!
-//! Work has landed when merging it into some commit of the base would change nothing. Any commit since the fork
-//! counts, so the base may have moved on. The merges run in memory and respect whitespace.
+//! Any commit of the base since the fork may hold the work, so the base may have moved on. But a commit that never had
+//! an edit also seems to hold its reversal. So a holder must descend from the fork, and come no earlier than any copy
+//! of the branch's own commits.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use anyhow::{Context, Result};
-use bstr::{BString, ByteSlice};
-use gix::merge::blob::{Resolution, builtin_driver};
+use anyhow::Result;
+use bstr::BString;
 
+use super::holding::{Trial, Work};
 use super::trees::{Change, Entry};
-use super::{Commit, Id, Repo, reachable_among, short};
-
-/// Edits to a set of files.
-#[derive(Default)]
-struct Work(BTreeMap<BString, FileWork>);
-
-#[derive(Default)]
-struct FileWork {
-    /// Every version it had on the way. Merging from each catches a later commit that takes an edit back.
-    earlier: Vec<Option<Entry>>,
-    last: Option<Entry>,
-}
-
-impl Work {
-    fn add(&mut self, changes: &[Change]) {
-        for change in changes {
-            let file = self.0.entry(change.path.clone()).or_default();
-            if !file.earlier.contains(&change.old) {
-                file.earlier.push(change.old);
-            }
-            file.last = change.new;
-        }
-    }
-
-    fn paths(&self) -> Vec<&[u8]> {
-        self.0.keys().map(|path| path.as_slice()).collect()
-    }
-}
-
-/// The work's files as the commit at one position has them.
-#[derive(Clone)]
-struct Probe {
-    at: usize,
-    versions: Vec<Option<Entry>>,
-}
-
-/// What each commit that is no merge changed.
-type Steps = HashMap<Id, Vec<Change>>;
+use super::{Commit, Id, Repo, reachable_among};
 
 /// Past this many commits from the tip, a refusal no longer works out exactly which ones are missing.
 const MOST_SEARCHED: usize = 10;
 
+/// One branch beside one base.
+struct Comparison<'a> {
+    repo: &'a Repo,
+    /// What each of the branch's commits that is no merge changed.
+    steps: HashMap<Id, Vec<Change>>,
+    /// The base's commits that the branch lacks, parents first. A position is an index into these.
+    base: Vec<Commit>,
+    /// Those that descend from the fork.
+    descendants: gix::hashtable::HashSet<Id>,
+    /// Where the base has a rebased or picked copy of each commit, which keeps its subject and author time.
+    copies: HashMap<Id, usize>,
+    /// All the files that the branch changes.
+    paths: BTreeSet<BString>,
+    survey: OnceCell<Survey>,
+    bytes_read: Cell<usize>,
+}
+
+/// What the base did to the branch's files. It takes a look at every commit.
+#[derive(Default)]
+struct Survey {
+    /// The commits that bring a version: those that change one of the files, and the first since the fork.
+    positions: Vec<usize>,
+    versions: HashMap<BString, BTreeSet<Option<Entry>>>,
+}
+
 impl Repo {
     /// The commits of `tip` whose work `base` lacks: none when it has all of it.
     pub fn missing_from(&self, base: Id, tip: Id) -> Result<Vec<Commit>> {
-        let (own, mut since_fork) = self.apart(tip, base)?;
-        since_fork.reverse();
-        let mut steps = Steps::new();
-        for commit in own.iter().filter(|commit| commit.parents.len() <= 1) {
-            steps.insert(commit.id, self.changes_in(commit)?);
-        }
-        let whole = self.whole_work(&own, tip, &steps)?;
-        if let Some(whole) = &whole
-            && self.found_by_halving(&since_fork, whole)?
-        {
+        let (own, since_fork) = self.apart(tip, base)?;
+        let comparison = Comparison::new(self, &own, since_fork)?;
+        if comparison.is_squashed(&own)? {
             return Ok(Vec::new());
         }
-        let in_steps = steps.values().flatten().map(|change| change.path.as_slice());
-        let paths: BTreeSet<_> = whole.iter().flat_map(Work::paths).chain(in_steps).collect();
-        let relevant = self.touching(&since_fork, &Vec::from_iter(paths))?;
-        if let Some(whole) = &whole
-            && self.any_holds(relevant.iter().copied(), whole)?
-        {
-            return Ok(Vec::new());
-        }
-
-        self.missing_one_by_one(&own, tip, &steps, &since_fork, &relevant)
-    }
-
-    /// From the tip down: each commit is missing, has a twin, or ends a stretch that was squashed. `relevant` are those
-    /// of `since_fork` that change the same files.
-    fn missing_one_by_one(
-        &self,
-        own: &[Commit],
-        tip: Id,
-        steps: &Steps,
-        since_fork: &[Commit],
-        relevant: &[&Commit],
-    ) -> Result<Vec<Commit>> {
+        // From the tip down: each commit has a twin, ends a stretch that was squashed, or is missing.
         let (mut missing, mut squashed) = (Vec::new(), HashSet::new());
-        for (depth, commit) in reachable_among(own, tip).into_iter().enumerate() {
-            if (1..MOST_SEARCHED).contains(&depth) && !squashed.contains(&commit.id) {
-                let stretch = reachable_among(own, commit.id);
-                if let Some(work) = self.whole_work(&stretch, commit.id, steps)?
-                    && self.any_holds(relevant.iter().copied(), &work)?
-                {
-                    squashed.extend(stretch.iter().map(|commit| commit.id));
-                }
+        for (depth, commit) in reachable_among(&own, tip).into_iter().enumerate() {
+            if squashed.contains(&commit.id)
+                || (missing.len() < MOST_SEARCHED && comparison.has_twin(&commit, &own)?)
+            {
+                continue;
             }
-            let has_landed = squashed.contains(&commit.id)
-                || match steps.get(&commit.id) {
-                    _ if missing.len() >= MOST_SEARCHED => false,
-                    // Only a whole stretch says what a merge commit added while resolving conflicts.
-                    None => false,
-                    Some(changes) if changes.is_empty() => since_fork
-                        .iter()
-                        .any(|twin| twin.message == commit.message && twin.author_time == commit.author_time),
-                    Some(changes) => self.has_twin(relevant, &commit, changes)?,
-                };
-            if !has_landed {
-                missing.push(commit);
+            let stretch = (1..MOST_SEARCHED).contains(&depth).then(|| reachable_among(&own, commit.id));
+            match stretch {
+                Some(stretch) if comparison.is_squashed(&stretch)? => {
+                    squashed.extend(stretch.iter().map(|commit| commit.id))
+                }
+                _ => missing.push(commit),
             }
         }
         Ok(missing)
     }
 
-    /// A quick look, which may miss: files seldom change and change back, so a stretch of commits with the same
-    /// versions at both ends is passed over.
-    fn found_by_halving(&self, commits: &[Commit], work: &Work) -> Result<bool> {
-        const MOST_LOOKS: usize = 200;
-        let paths = work.paths();
-        let probe =
-            |at: usize| self.files_at(commits[at].tree, &paths).map(|versions| Probe { at, versions });
-        let Some(last) = commits.len().checked_sub(1) else { return Ok(false) };
-        if self.any_holds([&commits[last], &commits[0]], work)? {
-            return Ok(true);
-        }
-        // The earliest change to these files is the likeliest to be the squash.
-        let mut stretches = vec![(probe(0)?, probe(last)?)];
-        for _ in 0..MOST_LOOKS {
-            let Some((start, end)) = stretches.pop() else { break };
-            if end.at - start.at > 1 && start.versions != end.versions {
-                let middle = probe(start.at.midpoint(end.at))?;
-                let is_unseen = middle.versions != start.versions && middle.versions != end.versions;
-                if is_unseen && self.any_holds([&commits[middle.at]], work)? {
-                    return Ok(true);
-                }
-                stretches.extend([(middle.clone(), end), (start, middle)]);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The commits that bring every version of these files: those that change one, and the first since the fork.
-    fn touching<'c>(&self, commits: &'c [Commit], paths: &[&[u8]]) -> Result<Vec<&'c Commit>> {
-        let trees: gix::hashtable::HashMap<Id, Id> =
-            commits.iter().map(|commit| (commit.id, commit.tree)).collect();
-        let mut touching = Vec::new();
-        for commit in commits {
-            let before = commit.parents.first().and_then(|parent| trees.get(parent));
-            if before.map_or(Ok(true), |&before| self.differ_at(Some(before), Some(commit.tree), paths))? {
-                touching.push(commit);
-            }
-        }
-        Ok(touching)
-    }
-
-    /// The latest commit of the base that the branch builds on; `None` for no commits or unrelated histories.
+    /// The latest commit of the base that these build on; `None` for no commits or unrelated histories.
     fn fork_of(&self, own: &[Commit]) -> Result<Option<Commit>> {
         let ids: HashSet<Id> = own.iter().map(|commit| commit.id).collect();
         let mut fork = None;
@@ -169,101 +81,210 @@ impl Repo {
         fork.map(|fork| self.commit(fork)).transpose()
     }
 
-    /// All that `commits` do between their fork and `tip`. `None` where there is nothing to find: they cancel
-    /// out, the last is empty, or they share no history with the base.
-    fn whole_work(&self, commits: &[Commit], tip: Id, steps: &Steps) -> Result<Option<Work>> {
-        let Some(fork) = self.fork_of(commits)? else { return Ok(None) };
-        let (tree, mut net) = (self.commit(tip)?.tree, Vec::new());
-        self.diff(Some(fork.tree), Some(tree), b"", &mut net)?;
-        if net.is_empty() || steps.get(&tip).is_some_and(Vec::is_empty) {
-            return Ok(None);
+    /// What differs between the fork of `commits` and the first of them, their tip.
+    fn net_changes(&self, commits: &[Commit]) -> Result<Vec<Change>> {
+        let mut net = Vec::new();
+        if let Some(fork) = self.fork_of(commits)? {
+            self.diff(Some(fork.tree), Some(commits[0].tree), b"", &mut net)?;
+        }
+        Ok(net)
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// Both lists have children before their parents.
+    fn new(repo: &'a Repo, own: &[Commit], mut base: Vec<Commit>) -> Result<Self> {
+        base.reverse();
+        let plain = own.iter().filter(|commit| commit.parents.len() <= 1);
+        let steps: HashMap<_, _> =
+            plain.map(|commit| Ok((commit.id, repo.changes_in(commit)?))).collect::<Result<_>>()?;
+        let net = repo.net_changes(own)?;
+        let paths = steps.values().flatten().chain(&net).map(|change| change.path.clone()).collect();
+
+        let mut descendants: gix::hashtable::HashSet<Id> =
+            repo.fork_of(own)?.iter().map(|fork| fork.id).collect();
+        let mut originals: HashMap<i64, Vec<&Commit>> = HashMap::new();
+        own.iter().for_each(|commit| originals.entry(commit.author_time).or_default().push(commit));
+        let mut copies = HashMap::new();
+        for (position, commit) in base.iter().enumerate() {
+            if commit.parents.iter().any(|parent| descendants.contains(parent)) {
+                descendants.insert(commit.id);
+            }
+            let coeval = originals.get(&commit.author_time).into_iter().flatten();
+            copies.extend(
+                coeval
+                    .filter(|original| original.subject() == commit.subject())
+                    .map(|original| (original.id, position)),
+            );
+        }
+        Ok(Self {
+            repo,
+            steps,
+            base,
+            descendants,
+            copies,
+            paths,
+            survey: OnceCell::new(),
+            bytes_read: Cell::new(0),
+        })
+    }
+
+    fn trial<'t>(&'t self, work: &'t Work) -> Trial<'t> {
+        Trial::of(work, self.repo, &self.bytes_read)
+    }
+
+    /// Whether one commit of the base holds all that `stretch` does. Its tip comes first.
+    fn is_squashed(&self, stretch: &[Commit]) -> Result<bool> {
+        // Commits that cancel out leave nothing to find.
+        let (net, Some(tip)) = (self.repo.net_changes(stretch)?, stretch.first()) else { return Ok(false) };
+        if net.is_empty() {
+            return Ok(false);
         }
         let mut work = Work::default();
         work.add(&net);
-        commits.iter().filter_map(|commit| steps.get(&commit.id)).for_each(|changes| work.add(changes));
-        let last = self.files_at(tree, &work.paths())?;
-        work.0.values_mut().zip(last).for_each(|(file, last)| file.last = last);
-        Ok(Some(work))
-    }
+        stretch.iter().filter_map(|commit| self.steps.get(&commit.id)).for_each(|changes| work.add(changes));
+        work.end_at(self.repo, tip.tree)?;
 
-    fn has_twin(&self, base: &[&Commit], commit: &Commit, changes: &[Change]) -> Result<bool> {
-        let mut work = Work::default();
-        work.add(changes);
-        // A rebase keeps the message, which finds the twin without reading every tree.
-        let namesakes = base.iter().filter(|twin| twin.subject() == commit.subject());
-        let mut holds = self.test_for(&work);
-        for twin in namesakes.chain(base) {
-            // It must be the one that brings the work: a base that never had an edit also seems to have its reversal.
-            if holds(twin.tree)?
-                && !self.tree_of(twin.parents.first().copied())?.map_or(Ok(false), &mut holds)?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Whether one of the commits has the work.
-    fn any_holds<'c>(&self, commits: impl IntoIterator<Item = &'c Commit>, work: &Work) -> Result<bool> {
-        let mut holds = self.test_for(work);
-        for commit in commits {
-            if holds(commit.tree)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Tells whether a tree has the work. Trees with the same versions of its files are merged once.
-    fn test_for(&self, work: &Work) -> impl FnMut(Id) -> Result<bool> {
-        let paths = work.paths();
-        let mut answers: BTreeMap<Vec<Option<Entry>>, bool> = BTreeMap::new();
-        move |tree| {
-            let files = self.files_at(tree, &paths)?;
-            if let Some(&known) = answers.get(&files) {
-                return Ok(known);
-            }
-            let mut held = true;
-            for (file, &theirs) in work.0.values().zip(&files) {
-                held = held && self.file_holds(theirs, file)?;
-            }
-            answers.insert(files, held);
-            Ok(held)
-        }
-    }
-
-    fn file_holds(&self, theirs: Option<Entry>, work: &FileWork) -> Result<bool> {
-        if theirs == work.last {
+        let (start, mut trial) = (self.earliest_holder(stretch)?, self.trial(&work));
+        let ends_empty = self.steps.get(&tip.id).is_some_and(Vec::is_empty);
+        if !ends_empty && self.survey.get().is_none() && self.found_by_halving(start, &work, &mut trial)? {
             return Ok(true);
         }
-        let (Some(theirs), Some(last)) = (theirs, work.last) else { return Ok(false) };
-        if work.earlier.contains(&Some(theirs)) || !theirs.mode.is_blob() || !last.mode.is_blob() {
-            return Ok(false);
-        }
-        let read = |id: Id| self.gix.find_blob(id).with_context(|| format!("cannot read file {}", short(id)));
-        let (their_text, last_text) = (read(theirs.id)?, read(last.id)?);
-        if their_text.data.find_byte(0).is_some() {
-            return Ok(false);
-        }
-        for earlier in &work.earlier {
-            let Some(earlier) = earlier.filter(|earlier| earlier.mode.is_blob()) else { return Ok(false) };
-            if earlier.mode != last.mode && theirs.mode != last.mode {
-                return Ok(false);
-            }
-            let (earlier_text, mut merged) = (read(earlier.id)?, Vec::new());
-            let resolution = builtin_driver::text(
-                &mut merged,
-                &mut Default::default(),
-                Default::default(),
-                &their_text.data,
-                &earlier_text.data,
-                &last_text.data,
-                Default::default(),
-            );
-            if resolution != Resolution::Complete || merged != their_text.data {
-                return Ok(false);
+        let later = self.positions_for(&work)?.iter().copied().filter(|&position| position > start);
+        for commit in std::iter::once(start).chain(later).filter_map(|position| self.base.get(position)) {
+            if self.descendants.contains(&commit.id) && trial.is_held_by(commit.tree)? {
+                // Only the clock tells whether a squash took in a last commit that changes nothing.
+                return Ok(!ends_empty || commit.commit_time > tip.commit_time);
             }
         }
-        Ok(true)
+        Ok(false)
+    }
+
+    /// The position of the last commit that brought one of these to the base, as a copy or as an edit that the
+    /// branch went on to take back.
+    fn earliest_holder(&self, stretch: &[Commit]) -> Result<usize> {
+        let mut start = stretch.iter().filter_map(|commit| self.copies.get(&commit.id)).copied().max();
+        let mut reached_later = BTreeSet::new();
+        for (commit, changes) in
+            stretch.iter().filter_map(|commit| Some((commit, self.steps.get(&commit.id)?)))
+        {
+            if changes.iter().any(|change| reached_later.contains(&(&change.path, change.old))) {
+                start = start.max(self.twin_of(commit, changes, 0)?);
+            }
+            reached_later.extend(changes.iter().map(|change| (&change.path, change.new)));
+        }
+        Ok(start.unwrap_or(0))
+    }
+
+    /// A quick look, which may miss: files seldom change and change back, so a stretch of commits with the same
+    /// versions at both ends is passed over.
+    fn found_by_halving(&self, start: usize, work: &Work, trial: &mut Trial) -> Result<bool> {
+        const MOST_LOOKS: usize = 64;
+        let commits: Vec<_> =
+            self.base.iter().skip(start).filter(|commit| self.descendants.contains(&commit.id)).collect();
+        let Some(last) = commits.len().checked_sub(1) else { return Ok(false) };
+        if trial.is_held_by(commits[0].tree)? || trial.is_held_by(commits[last].tree)? {
+            return Ok(true);
+        }
+        let paths = work.paths();
+        let probe = |at: usize| self.repo.files_at(commits[at].tree, &paths).map(|versions| (at, versions));
+        // The earliest change to these files is the likeliest to be the squash.
+        let mut stretches = vec![(probe(0)?, probe(last)?)];
+        for _ in 0..MOST_LOOKS {
+            let Some(((from, before), (to, after))) = stretches.pop() else { break };
+            if to - from > 1 && before != after {
+                let (at, between) = probe(from.midpoint(to))?;
+                if between != before && between != after && trial.is_held_by(commits[at].tree)? {
+                    return Ok(true);
+                }
+                stretches.extend([((at, between.clone()), (to, after)), ((from, before), (at, between))]);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `own` are all the branch's commits.
+    fn has_twin(&self, commit: &Commit, own: &[Commit]) -> Result<bool> {
+        let Some(changes) = self.steps.get(&commit.id) else {
+            // Only a whole stretch says what a merge commit added while resolving conflicts.
+            return Ok(false);
+        };
+        let copy = self.copies.get(&commit.id).copied();
+        if changes.is_empty() {
+            return Ok(copy.is_some_and(|copy| self.base[copy].message == commit.message));
+        }
+        let Some(twin) = self.twin_of(commit, changes, 0)? else { return Ok(false) };
+        if Some(twin) == copy {
+            return Ok(true);
+        }
+        // Going back to a version looks like the commit that first brought it, so the edits between must come first.
+        let (mut unexplained, mut start): (HashSet<_>, _) =
+            (changes.iter().map(|change| &change.path).collect(), 0);
+        for earlier in reachable_among(own, commit.id).iter().skip(1) {
+            let Some(its_changes) = self.steps.get(&earlier.id) else { continue };
+            if its_changes.iter().filter(|change| unexplained.remove(&change.path)).count() > 0 {
+                start = start.max(self.twin_of(earlier, its_changes, 0)?.unwrap_or(0));
+            }
+        }
+        Ok(twin >= start || self.twin_of(commit, changes, start)?.is_some())
+    }
+
+    /// The first position from `start` on of a commit that brings these changes: it holds them, and its parent doesn't.
+    fn twin_of(&self, commit: &Commit, changes: &[Change], start: usize) -> Result<Option<usize>> {
+        let mut work = Work::default();
+        work.add(changes);
+        let mut trial = self.trial(&work);
+        let mut brings = |position: usize| -> Result<bool> {
+            let twin = &self.base[position];
+            let before = self.repo.tree_of(twin.parents.first().copied())?;
+            Ok(trial.is_held_by(twin.tree)? && !before.map_or(Ok(false), |tree| trial.is_held_by(tree))?)
+        };
+        if let Some(&copy) = self.copies.get(&commit.id)
+            && brings(copy)?
+        {
+            return Ok(Some(copy));
+        }
+        for &position in self.positions_for(&work)? {
+            let may_be_twin =
+                self.descendants.is_empty() || self.descendants.contains(&self.base[position].id);
+            if position >= start && may_be_twin && brings(position)? {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The commits worth trying for this work.
+    fn positions_for(&self, work: &Work) -> Result<&[usize]> {
+        let survey = match self.survey.get() {
+            Some(survey) => survey,
+            None => {
+                let survey = self.take_survey()?;
+                self.survey.get_or_init(|| survey)
+            }
+        };
+        // A shorter stretch forks earlier, and may differ there in files that the survey leaves out.
+        let is_surveyed = work.paths().iter().all(|&path| self.paths.contains(bstr::BStr::new(path)));
+        let is_ruled_out =
+            is_surveyed && !work.may_be_among(|path| survey.versions.get(path).into_iter().flatten());
+        Ok(if is_ruled_out { &[] } else { &survey.positions })
+    }
+
+    fn take_survey(&self) -> Result<Survey> {
+        let paths: Vec<_> = self.paths.iter().map(|path| path.as_slice()).collect();
+        let trees: gix::hashtable::HashMap<Id, Id> =
+            self.base.iter().map(|commit| (commit.id, commit.tree)).collect();
+        let mut survey = Survey::default();
+        for (position, commit) in self.base.iter().enumerate() {
+            let brought: Vec<_> = match commit.parents.first().and_then(|parent| trees.get(parent)) {
+                None => self.paths.iter().cloned().zip(self.repo.files_at(commit.tree, &paths)?).collect(),
+                Some(&before) => self.repo.new_versions_at(Some(before), Some(commit.tree), &paths)?,
+            };
+            survey.positions.extend((!brought.is_empty()).then_some(position));
+            brought
+                .into_iter()
+                .for_each(|(path, version)| _ = survey.versions.entry(path).or_default().insert(version));
+        }
+        Ok(survey)
     }
 }

@@ -2,11 +2,13 @@
 
 pub mod config_file;
 mod history;
+mod holding;
 pub mod hooks_path;
 mod index;
 mod landed;
 mod location;
 mod new_files;
+mod partial_commit;
 mod refs;
 mod remotes;
 mod stored;

@@ -92,18 +92,32 @@ impl Repo {
         })
     }
 
-    /// Whether any of these sorted paths differs between two trees. It reads no folder that they aren't in.
-    pub(super) fn differ_at(&self, old: Option<Id>, new: Option<Id>, paths: &[&[u8]]) -> Result<bool> {
+    /// Those of these sorted paths that differ between two trees, as the new one has them. It reads no folder that
+    /// they aren't in.
+    pub(super) fn new_versions_at(
+        &self,
+        old: Option<Id>,
+        new: Option<Id>,
+        paths: &[&[u8]],
+    ) -> Result<Vec<(BString, Option<Entry>)>> {
+        let mut found = Vec::new();
         for Change { path: name, old, new } in self.differing_entries(old, new)?.iter() {
             let from_name = &paths[paths.partition_point(|path| *path < &name[..])..];
-            let is_named = from_name.first() == Some(&&name[..]);
+            if from_name.first() == Some(&&name[..]) {
+                found.push((name.clone(), as_file(*new)));
+            }
             let endings = from_name.iter().map_while(|path| path.strip_prefix(&name[..]));
             let below: Vec<_> = endings.filter_map(|ending| ending.strip_prefix(b"/")).collect();
-            if is_named || (!below.is_empty() && self.differ_at(as_folder(*old), as_folder(*new), &below)?) {
-                return Ok(true);
+            if !below.is_empty() {
+                let inside = self.new_versions_at(as_folder(*old), as_folder(*new), &below)?;
+                found.extend(
+                    inside
+                        .into_iter()
+                        .map(|(path, version)| ([name, &b"/"[..], &path].concat().into(), version)),
+                );
             }
         }
-        Ok(false)
+        Ok(found)
     }
 
     fn differing_entries(&self, old: Option<Id>, new: Option<Id>) -> Result<Rc<[Change]>> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::{Id, Repo, Uncommitted, answer, literal_pathspec};
+use super::{Id, Repo, answer};
 use crate::paths::os_path;
 
 /// What differs in a commit's replacement. Its tree, names and dates stay.
@@ -40,34 +40,6 @@ impl Repo {
         let options = ["update-ref", "--create-reflog", "-m", reason].map(OsStr::new);
         self.ask_git(options.into_iter().chain([os_path(name).as_os_str(), new.as_ref(), old.as_ref()]))
             .map(drop)
-    }
-
-    /// Commits just these files, hooks and all, and leaves the rest of the index alone. If that fails, all of it is
-    /// as it was.
-    pub fn commit_only(&self, files: &[&Uncommitted], message: &str) -> Result<()> {
-        const FROM_STDIN: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-        let pathspecs = |files: &[&Uncommitted]| {
-            bstr::join(b"\0", files.iter().map(|file| literal_pathspec(&file.path).into_encoded_bytes()))
-        };
-        let new: Vec<_> = files.iter().copied().filter(|file| file.is_untracked()).collect();
-        let on_new = |args: &[&str]| match new[..] {
-            [] => Ok(()),
-            _ => answer(self.git(args.iter().chain(&FROM_STDIN)).stdin_bytes(pathspecs(&new))).map(drop),
-        };
-        // `--only` takes no file that the index has never heard of.
-        on_new(&["add", "--intent-to-add"])?;
-        let commit =
-            duct::cmd("git", ["commit", "--quiet", "--only", "--message", message].iter().chain(&FROM_STDIN));
-        let commit = commit
-            .dir(self.location.top())
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE");
-        if !commit.stdin_bytes(pathspecs(files)).unchecked().run().is_ok_and(|ended| ended.status.success()) {
-            on_new(&["rm", "--cached", "--quiet", "--force"])?;
-            anyhow::bail!("git refused the commit");
-        }
-        Ok(())
     }
 
     /// Fails unless every object that `tip` needs is there.

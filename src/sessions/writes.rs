@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Session;
 use crate::paths::below;
 use crate::rules::facts::touch::Touches;
-use crate::state::journal::{Content, Deed, Name, Writing};
+use crate::state::journal::{Content, Deed, Journal, Name, Writing};
 use crate::text::digest;
 
 /// Set once the client has shown that it reports each finished write.
@@ -60,8 +60,9 @@ impl Session {
     /// The client says that a writing tool has finished.
     pub fn confirm_writing(&self, touches: &Touches) -> Result<()> {
         let files = changed_files(touches);
-        if self.journal.exists() && !self.confirms_writes() {
-            self.journal.mark(CONFIRMS, "")?;
+        if !self.confirms_writes() {
+            let client = self.clients_journal()?;
+            client.lock().and_then(|_lock| client.mark(CONFIRMS, ""))?;
         }
         self.settle(|writing, _| is_among(writing, &files))
     }
@@ -77,7 +78,12 @@ impl Session {
     }
 
     fn confirms_writes(&self) -> bool {
-        self.journal.marked(CONFIRMS).is_some()
+        self.clients_journal().is_ok_and(|client| client.marked(CONFIRMS).is_some())
+    }
+
+    /// Holds no deeds, only what is known of all this client's sessions.
+    fn clients_journal(&self) -> Result<Journal> {
+        Journal::of(format!("client {}", self.agent.name()).as_bytes())
     }
 
     /// Moves the pending writes that are over into the journal, unless they changed nothing.

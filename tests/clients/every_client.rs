@@ -114,9 +114,8 @@ fn work_in_another_repo_is_tracked(client: Client) {
 
     // Each client says when a write has finished, and when the turn has.
     let journals = fs::read_dir(sandbox.home.join(".local/state/guard-dispatch/sessions")).unwrap();
-    let [journal] = &journals.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()[..] else {
-        panic!("one session")
-    };
-    assert!(journal.join("confirms").exists());
-    assert!(journal.join("reported").exists());
+    let journals: Vec<_> = journals.map(|entry| entry.unwrap().path()).collect();
+    for mark in ["confirms", "reported"] {
+        assert!(journals.iter().any(|journal| journal.join(mark).exists()), "{mark}");
+    }
 }

@@ -203,3 +203,42 @@ fn a_yes_to_one_rewrite_covers_no_other() {
     sandbox.sh("git push -qf origin main~2:main").is_stopped_by("protected-branch");
     sandbox.sh("git push -qf").passes();
 }
+
+#[test]
+fn taking_back_an_edit_is_work_though_some_commit_of_the_base_never_had_it() {
+    const FIX: &str = "git switch -q wip; git revert --no-edit HEAD; git switch -q main";
+    for history in [
+        // A side branch from before the bug.
+        "git switch -qc side; edit 9 side; git switch -q main; edit 20 bug; git switch -qC wip; edit 20 20
+        git switch -q main; git merge --no-edit side"
+            .to_owned(),
+        format!(
+            "git merge --no-edit wip; git switch -qc side main~; edit 9 side; git switch -q main; git merge --no-edit side; {FIX}"
+        ),
+        format!("git cherry-pick main..wip; {FIX}"),
+        format!("git switch -q wip; edit 15 third; git switch -q main; git cherry-pick main..wip; {FIX}"),
+        format!(
+            "git merge --squash wip~; git commit -m one; edit 15 second; git commit --amend -m two; {FIX}"
+        ),
+        "git switch -q wip; git merge --no-edit main; git switch -q main; git cherry-pick wip~2 wip~
+        git switch -q wip; edit 15 15; git switch -q main"
+            .to_owned(),
+    ] {
+        let sandbox = with_wip();
+        sandbox.ok(&format!("{EDIT} {history}"));
+        sandbox.sh("git branch -D wip").is_stopped_by("branch-delete");
+    }
+}
+
+#[test]
+fn a_squash_takes_in_what_was_taken_back_or_changed_nothing_before_it() {
+    for more in [
+        "edit 9 debug; git revert --no-edit HEAD",
+        "GIT_COMMITTER_DATE='2020-01-01 00:00' git commit --allow-empty -m retry",
+    ] {
+        let sandbox = with_wip();
+        sandbox
+            .ok(&format!("{EDIT} git switch -q wip; {more}; git switch -q main; {SQUASH}; edit 3 moved-on"));
+        sandbox.sh("git branch -D wip").passes();
+    }
+}

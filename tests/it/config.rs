@@ -128,3 +128,11 @@ fn a_call_that_makes_no_sense_is_reported_and_still_chained() {
         .says("nonsense")
         .says("nothing was checked");
 }
+
+#[test]
+fn a_team_file_that_is_a_link_to_a_device_is_not_read() {
+    let sandbox = Sandbox::guarded();
+    sandbox
+        .sh("mkfifo ../pipe; ln -s ../pipe .guard-dispatch.toml; git commit -qm x --allow-empty")
+        .says("not a regular file");
+}

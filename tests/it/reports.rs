@@ -134,3 +134,12 @@ fn colour_needs_a_terminal_and_a_closed_pipe_is_quiet() {
     sandbox.sh("guard-dispatch completions bash > c; . ./c; complete -p guard-dispatch").succeeds();
     sandbox.sh("guard-dispatch man pages; cat pages/guard-dispatch-install.1").says(r"\-\-dry\-run");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_to_a_full_disk_is_an_error_and_no_crash() {
+    let sandbox = Sandbox::guarded();
+    for command in ["rules", "config", "log --json", "check --json ls", "completions bash"] {
+        assert_eq!(sandbox.sh(&format!("guard-dispatch {command} > /dev/full")).lacks("panicked").code, 1);
+    }
+}

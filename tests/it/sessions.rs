@@ -276,3 +276,28 @@ fn a_broken_list_of_guarded_paths_asks_and_names_the_file() {
     assert_eq!(sandbox.run(&["check", "cat .env"], "").says("settings.json is not valid JSON").code, 3);
     sandbox.run(&["check", "cargo test; git status"], "").passes();
 }
+
+#[test]
+fn a_write_that_never_happened_claims_nothing_even_as_a_sessions_first() {
+    let sandbox = three_repos();
+    Session::new(&sandbox, "earlier").write("app/a.txt", "x");
+    let session = Session::new(&sandbox, "s");
+    session.file_tool("PreToolUse", "Edit", "lib/b.txt");
+    sandbox.ok("echo person >> ../lib/b.txt");
+    session.run("guard-dispatch close --commit -m mine").says("Nothing is left");
+}
+
+#[test]
+fn a_hook_may_reformat_the_sessions_files_but_not_sweep_in_others() {
+    let sandbox = three_repos();
+    sandbox.write_hook("../lib/.git/hooks/pre-commit", "echo formatted >> a.txt; git add -u");
+    let session = Session::new(&sandbox, "s");
+    session.write("lib/a.txt", "first\n");
+    session.run("guard-dispatch close --commit -m first").succeeds();
+    assert_eq!(status(&sandbox, "lib"), "");
+    sandbox.ok("cd ../lib; echo staged >> theirs.txt; git add theirs.txt; echo unstaged >> b.txt");
+    session.write("lib/a.txt", "second\n");
+    assert_eq!(session.run("guard-dispatch close --commit -m second").says("taken back").code, 1);
+    assert_eq!(last_commit(&sandbox, "lib"), "first a.txt");
+    assert_eq!(status(&sandbox, "lib"), "_M_a.txt _M_b.txt M__theirs.txt");
+}
