@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-# git starts the binary for every hook, and a static one starts in about half the time.
+# git starts the binary for every hook, and a static one starts sooner.
 set --
 if [ "$(uname)" = Linux ] && [ -f "$(cc -print-file-name=libc.a)" ]; then
     set -- -C target-feature=+crt-static -C relocation-model=static

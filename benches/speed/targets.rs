@@ -166,6 +166,16 @@ fn old_squash() {
         let sandbox = import.repo();
         guard(&sandbox);
         sandbox.sh("git branch -D unmerged").is_stopped_by("branch-delete");
+        if before == 0 {
+            race(
+                "Refusing to delete an unmerged branch 5,000 commits behind",
+                11,
+                &[
+                    Runner::new("git branch -D, guarded", &sandbox, "git branch -qD unmerged").exiting(128),
+                    Runner::new("git cherry", &sandbox, "git cherry main unmerged"),
+                ],
+            );
+        }
         let bring_back = format!("{UNHOOKED} branch -f feature refs/kept/feature");
         race(
             &format!("Deleting a branch 5,000 commits behind, squashed after {before} of them"),
