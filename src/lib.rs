@@ -7,6 +7,7 @@ mod dirs;
 mod files;
 mod gate;
 mod hooks;
+mod once;
 mod paths;
 mod patterns;
 mod policy;

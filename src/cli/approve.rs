@@ -1,10 +1,9 @@
 //! `approve`: a person's yes to something that was stopped where nobody could be asked.
 
-use super::println;
 use anyhow::{Context, bail};
 use clap::Args;
 
-use super::Status;
+use super::{Status, println};
 use crate::gate;
 use crate::policy::Actor;
 use crate::state::approvals::Request;

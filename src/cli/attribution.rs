@@ -1,9 +1,8 @@
 //! `attribution`: this repo's decision on AI trailers.
 
-use super::println;
 use clap::Args;
 
-use super::{Status, one_of};
+use super::{Status, one_of, println};
 use crate::files::Edit;
 use crate::policy::{self, Attribution, Keyword};
 use crate::repo::Repo;

@@ -4,13 +4,12 @@ use std::ffi::OsString;
 
 use std::path::Path;
 
-use super::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
 use super::progress::Progress;
-use super::{Status, Usage, fail_on_problems};
+use super::{Status, Usage, fail_on_problems, println};
 use crate::policy::{Actor, ConfigFile, Mode, Policy, TEAM_FILE};
 use crate::repo::{Id, Repo};
 use crate::rules::facts::events::History;

@@ -1,9 +1,8 @@
 //! `close`: what one agent session left uncommitted, in every repo that it wrote in.
 
-use super::println;
 use anyhow::{Result, bail, ensure};
 
-use super::{Status, Usage};
+use super::{Status, Usage, println};
 use crate::agents;
 use crate::policy::Actor;
 use crate::repo::Repo;

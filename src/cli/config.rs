@@ -1,10 +1,9 @@
 //! `config`: the merged config, with the file that each value came from.
 
-use super::println;
 use clap::Args;
 use toml_edit::{Array, Key, Value};
 
-use super::{Status, fail_on_problems};
+use super::{Status, fail_on_problems, println};
 use crate::policy::{Actor, Agent, Commands, ConfigFile, Keyword, Mode, Policy, Sourced};
 use crate::repo::Location;
 use crate::rules::{self, Layer};

@@ -1,10 +1,9 @@
 //! `doctor`.
 
-use super::println;
 use clap::Args;
 use serde_json::json;
 
-use super::Status;
+use super::{Status, println};
 use crate::agents;
 use crate::setup::doctor::{self, Check, Condition};
 use crate::terminal::{BAD, DOUBTFUL, GOOD};

@@ -1,10 +1,9 @@
 //! `identity`: which email belongs to which remote.
 
-use super::println;
 use anyhow::ensure;
 use clap::Subcommand;
 
-use super::{Status, Usage, fail_on_problems};
+use super::{Status, Usage, fail_on_problems, println};
 use crate::policy::{Address, Identity, edit};
 use crate::repo::Location;
 use crate::text::{excerpt, shown};

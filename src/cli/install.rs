@@ -1,11 +1,10 @@
 //! `install` and `uninstall`.
 
-use super::println;
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Status, Usage, one_of};
+use super::{Status, Usage, one_of, println};
 use crate::agents::{self, Client};
 use crate::policy::Mode;
 use crate::repo::Location;

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::println;
 use clap::Args;
 use serde_json::json;
 
-use super::Status;
+use super::{Status, println};
 use crate::state::log::{self, Entry, Outcome};
 use crate::terminal::STRONG;
 use crate::text::{counted, shown, time_of_day};

@@ -6,12 +6,11 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 
-use super::println;
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 use clap::Args;
 
-use super::Status;
+use super::{Status, println};
 use crate::policy::Attribution;
 use crate::repo::{Commit, Id, Replacement, Repo, branch_ref, short};
 use crate::rules;
@@ -54,8 +53,7 @@ impl Repair {
         refs.sort();
         refs.dedup();
         let tips: Vec<_> = refs.iter().map(|(_, id)| *id).collect();
-        let published = repo.refs_under("refs/remotes/")?.map(|found| found.id).chain(repo.last_fetched());
-        let unpublished = repo.only_in(&tips, published)?;
+        let unpublished = repo.unpublished(&tips, [])?;
 
         let is_anothers = made_by_others(&repo, &policy);
         let (mut remade, mut left): (HashMap<Id, Id>, _) = (HashMap::new(), 0);

@@ -2,11 +2,10 @@
 
 use std::ffi::OsString;
 
-use super::println;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::Status;
+use super::{Status, println};
 use crate::repo::{Id, Repo, branch_ref, short};
 use crate::state::rescued::{self, Batch, Tip};
 use crate::text::{shown, time_of_day};

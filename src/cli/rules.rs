@@ -1,9 +1,8 @@
 //! `rules`: each rule's own documentation, for the terminal and for docs/rules.md.
 
-use super::println;
 use clap::Args;
 
-use super::{Status, Usage};
+use super::{Status, Usage, println};
 use crate::policy::{Actor, Agent, Policy, nearest};
 use crate::repo::Location;
 use crate::rules::{self, Layer, Rule};

@@ -112,6 +112,16 @@ impl Repo {
         file.map(|file| Ok(self.gix.find_blob(file.id)?.take_data())).transpose()
     }
 
+    /// The commits of `tips` that no remote is known to have. `also_published` are further tips that one has.
+    pub fn unpublished(
+        &self,
+        tips: &[Id],
+        also_published: impl IntoIterator<Item = Id>,
+    ) -> Result<Vec<Commit>> {
+        let tracked = self.refs_under("refs/remotes/")?.map(|found| found.id);
+        self.only_in(tips, tracked.chain(also_published).chain(self.last_fetched()))
+    }
+
     /// How many commits of HEAD no remote has; `None` where nothing was ever fetched or pushed.
     pub fn unpushed_count(&self) -> Result<Option<usize>> {
         let pushed: Vec<_> = self.refs_under("refs/remotes/")?.map(|found| found.id).collect();

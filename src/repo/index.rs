@@ -16,6 +16,11 @@ impl Repo {
         self.location.git_dir.join("index")
     }
 
+    /// Whether the index has this path, from the top of the worktree.
+    pub fn tracks(&self, path: &str) -> bool {
+        self.revision(format!(":{path}")).is_some()
+    }
+
     pub(super) fn staged_changes(&self, index: &Path, tree: Option<Id>) -> Result<Vec<Change>> {
         // git has just read or written this file, so its checksum would tell us nothing.
         let index = gix::index::File::at_or_default(index, self.gix.object_hash(), true, Default::default())

@@ -13,6 +13,7 @@ use bstr::BString;
 use super::holding::{Trial, Work};
 use super::trees::{Change, Entry};
 use super::{Commit, Id, Repo, reachable_among};
+use crate::once::get_or_fetch;
 
 /// Past this many commits from the tip, a refusal no longer works out exactly which ones are missing.
 const MOST_SEARCHED: usize = 10;
@@ -256,13 +257,7 @@ impl<'a> Comparison<'a> {
 
     /// The commits worth trying for this work.
     fn positions_for(&self, work: &Work) -> Result<&[usize]> {
-        let survey = match self.survey.get() {
-            Some(survey) => survey,
-            None => {
-                let survey = self.take_survey()?;
-                self.survey.get_or_init(|| survey)
-            }
-        };
+        let survey = get_or_fetch(&self.survey, || self.take_survey())?;
         // A shorter stretch forks earlier, and may differ there in files that the survey leaves out.
         let is_surveyed = work.paths().iter().all(|&path| self.paths.contains(bstr::BStr::new(path)));
         let is_ruled_out =

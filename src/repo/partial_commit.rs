@@ -19,7 +19,7 @@ impl Repo {
     pub fn commit_only(&self, files: &[&Uncommitted], message: &str) -> Result<usize> {
         let own: Vec<_> = files.iter().map(|file| &file.path).collect();
         let new: Vec<_> = files.iter().filter(|file| file.is_untracked()).map(|file| &file.path).collect();
-        let dirty = self.uncommitted_in(self.location.top(), &[""; 0], Untracked::Listed)?;
+        let dirty = self.all_uncommitted(Untracked::Listed)?;
         let others =
             &dirty.iter().map(|file| &file.path).collect::<HashSet<_>>() - &own.iter().copied().collect();
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use bstr::{BStr, BString, ByteSlice};
 
 use super::{Id, Repo};
+use crate::once::get_or_fetch;
 use crate::paths::os_path;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,9 +32,10 @@ pub fn tracking_prefix(remote: &[u8]) -> Vec<u8> {
 impl Repo {
     /// Every ref under `refs/` but the symbolic ones, by name. An annotated tag has the tag's own id.
     pub fn refs(&self) -> Result<&[Ref]> {
-        if let Some(refs) = self.refs.get() {
-            return Ok(refs);
-        }
+        Ok(get_or_fetch(&self.refs, || self.read_refs())?)
+    }
+
+    fn read_refs(&self) -> Result<Vec<Ref>> {
         let mut refs = Vec::new();
         if self.has_reftable {
             for line in self.ask_git(["for-each-ref", "--format=%(objectname) %(refname) %(symref)"])?.lines()
@@ -51,7 +53,7 @@ impl Repo {
             }
         }
         refs.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(self.refs.get_or_init(|| refs))
+        Ok(refs)
     }
 
     pub fn refs_under<'a>(&'a self, prefix: &'a str) -> Result<impl Iterator<Item = &'a Ref>> {
@@ -134,7 +136,7 @@ impl Repo {
     }
 
     /// The tips that the last fetch or pull brought from elsewhere. One by URL leaves no other ref.
-    pub fn last_fetched(&self) -> Vec<Id> {
+    pub(super) fn last_fetched(&self) -> Vec<Id> {
         let list = std::fs::read(self.location.git_dir.join("FETCH_HEAD")).unwrap_or_default();
         let from_elsewhere = list.lines().filter(|line| !line.ends_with(b" .") && !line.ends_with(b"\t."));
         from_elsewhere.filter_map(|line| Id::from_hex(line.split_once_str("\t")?.0).ok()).collect()

@@ -60,6 +60,11 @@ pub fn literal_pathspec(path: &[u8]) -> OsString {
 }
 
 impl Repo {
+    pub fn all_uncommitted(&self, untracked: Untracked) -> Result<Vec<Uncommitted>> {
+        const NO_PATHSPECS: &[&str] = &[];
+        self.uncommitted_in(self.location.top(), NO_PATHSPECS, untracked)
+    }
+
     /// The changed files that pathspecs typed in `dir` match. git answers, since only it reads every kind of
     /// pathspec, filter and index, and it looks at no file outside them.
     pub fn uncommitted_in(

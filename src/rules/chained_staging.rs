@@ -6,7 +6,6 @@ use super::facts::line::Line;
 use super::wording::{pasteable, shown_call};
 use super::{Context, Event, Finding, Layer, Rule};
 use crate::policy::Level;
-use crate::repo::Location;
 use crate::shell::{Call, Git};
 
 pub const RULE: Rule = Rule {
@@ -32,7 +31,7 @@ fn check(event: &Event, _: &Context) -> Result<Vec<Finding>> {
         let Some(commit) = call.git().filter(|git| git.does("commit")) else { return Ok(None) };
         let earlier = stagings.iter().find(|(at, staging, git)| {
             let comes_round_again = staging.loop_id.is_some() && staging.loop_id == call.loop_id;
-            (*at < position || comes_round_again) && may_share_index(git, commit)
+            (*at < position || comes_round_again) && may_share_index(line, git, commit)
         });
         let Some((_, staging, git)) = earlier else { return stages_by_itself(line, call, commit) };
         let message = format!(
@@ -61,9 +60,9 @@ fn stages(git: &Git) -> bool {
         }
 }
 
-fn may_share_index(a: &Git, b: &Git) -> bool {
+fn may_share_index(line: &Line, a: &Git, b: &Git) -> bool {
     match (a.repo_dir(), b.repo_dir()) {
-        (Some(a), Some(b)) => a == b || Location::discover(&a) == Location::discover(&b),
+        (Some(a), Some(b)) => a == b || line.origin.locate(&a) == line.origin.locate(&b),
         _ => true,
     }
 }

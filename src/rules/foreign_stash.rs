@@ -91,7 +91,7 @@ fn edits_tracked_file(line: &Line, position: usize, repo: &Repo) -> bool {
         .filter(|touch| touch.changes());
     let mut inside =
         edits.take(10).filter_map(|touch| touch.real().strip_prefix(repo.location.top()).ok()?.to_str());
-    inside.any(|file| repo.revision(format!(":{file}")).is_some())
+    inside.any(|file| repo.tracks(file))
 }
 
 fn has_changes_to_stash(repo: &Repo, git: &Git) -> Result<bool> {

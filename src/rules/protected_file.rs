@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -35,9 +36,15 @@ fn check(event: &Event, context: &Context) -> Result<Vec<Finding>> {
         Err(_) if touches.list.iter().all(|touch| touch.effect == Effect::Open) => return Ok(Vec::new()),
         read => read?,
     };
+    // Many entries share a few roots, so each root's links are followed once.
+    let mut real_roots = HashMap::new();
     for denial in &mut denials {
-        denial.roots.extend(denial.roots.iter().map(|root| real_path(root)).collect::<Vec<_>>());
-        denial.roots.dedup();
+        for root in denial.roots.clone() {
+            let real = real_roots.entry(root).or_insert_with_key(|root| real_path(root));
+            if !denial.roots.contains(real) {
+                denial.roots.push(real.clone());
+            }
+        }
     }
     Ok(touches.check(|touch| {
         let takes_contents = touch.effect == Effect::Remove

@@ -17,7 +17,6 @@ use crate::text::{counted, excerpt, listed, shown_path};
 
 /// Each starts git. A loop over many repositories meets the rest on a later call.
 const MOST_PER_CALL: usize = 5;
-const NO_PATHSPECS: &[&str] = &[];
 
 impl Session {
     pub fn briefing(&self, touches: &Touches) -> Option<String> {
@@ -35,7 +34,7 @@ impl Session {
         let top = location.top();
         self.update(|journal| journal.mark(&mark_for("met", location), ""))?;
         let repo = Repo::open_inert(location.clone())?;
-        let dirty = repo.uncommitted_in(top, NO_PATHSPECS, Untracked::AsConfigured)?;
+        let dirty = repo.all_uncommitted(Untracked::AsConfigured)?;
         let names = |chosen: fn(&Uncommitted) -> bool| {
             dirty.iter().filter(|file| chosen(file)).map(|file| Name::from(file.path.clone())).collect()
         };

@@ -1,9 +1,9 @@
 //! What each agent session did to files: a folder per session, with a JSON line per deed. It holds digests, never
 //! contents.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -149,10 +149,7 @@ impl Journal {
 
     /// Held while the journal changes: a session's tool calls may run side by side.
     pub fn lock(&self) -> Result<File> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let lock = File::open(&self.folder)?;
-        lock.lock()?;
-        Ok(lock)
+        Ok(super::lock(&self.folder)?)
     }
 
     pub fn deeds(&self) -> Vec<Deed> {

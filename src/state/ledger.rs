@@ -1,8 +1,8 @@
 //! Records that are only ever added to: a JSON line each, private to the user, in two files of bounded size.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -29,16 +29,8 @@ impl Ledger {
         let (folder, [current, previous], line) =
             (crate::dirs::state()?, self.files()?, super::encode(record)?);
         let attempt = || {
-            // The folder is the lock, since the file is renamed under it. The kernel releases it however we end.
-            let create = |_| {
-                DirBuilder::new()
-                    .recursive(true)
-                    .mode(0o700)
-                    .create(&folder)
-                    .and_then(|()| File::open(&folder))
-            };
-            let lock = File::open(&folder).or_else(create)?;
-            lock.lock()?;
+            // The folder is the lock, since the file is renamed under it.
+            let _lock = super::lock(&folder)?;
             let mut length = current.metadata().map_or(0, |file| file.len());
             if length > MOST_BYTES_PER_FILE {
                 std::fs::rename(&current, previous)?;

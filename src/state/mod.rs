@@ -7,6 +7,8 @@ pub mod log;
 pub mod rescued;
 pub mod warnings;
 
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -36,6 +38,15 @@ pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
         .ok()
         .filter(|found| found.version == VERSION)
         .map(|found| found.record)
+}
+
+/// Makes a private folder if need be, and holds it until the result is dropped. The kernel releases it however we end.
+fn lock(folder: &Path) -> std::io::Result<File> {
+    let create =
+        |_| DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| File::open(folder));
+    let lock = File::open(folder).or_else(create)?;
+    lock.lock()?;
+    Ok(lock)
 }
 
 pub fn save(path: &Path, record: &impl Serialize) -> Result<()> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bstr::{BStr, BString};
 
+use crate::once::get_or_fetch;
 use crate::policy::Policy;
 use crate::repo::{self, Id, Ref, Remote, Repo};
 use crate::rules::branch_delete::{self, Loss};
@@ -81,23 +82,17 @@ impl<'a> Push<'a> {
 
     /// The commits that are on no remote yet and fail a test.
     pub fn outgoing_where(&self, is_wrong: impl Fn(&repo::Commit) -> bool) -> Result<Vec<repo::Commit>> {
+        let tips: Vec<Id> = self.published_updates().filter_map(|update| update.new).collect();
         // Reading thousands of remote tips can cost more than the push, and only a refusal needs them all.
-        let roughly = match self.roughly_outgoing.get() {
-            Some(commits) => commits,
-            None => {
-                let found = self.find_outgoing(false)?;
-                self.roughly_outgoing.get_or_init(|| found)
-            }
-        };
+        let roughly = get_or_fetch(&self.roughly_outgoing, || self.find_roughly_outgoing(&tips))?;
         if !roughly.iter().any(&is_wrong) {
             return Ok(Vec::new());
         }
-        Ok(self.find_outgoing(true)?.into_iter().filter(is_wrong).collect())
+        Ok(self.repo.unpublished(&tips, self.replaced_tips())?.into_iter().filter(is_wrong).collect())
     }
 
-    /// Unless `is_exact`, some commits that a remote has may be among them.
-    fn find_outgoing(&self, is_exact: bool) -> Result<Vec<repo::Commit>> {
-        let tips: Vec<Id> = self.published_updates().filter_map(|update| update.new).collect();
+    /// Some commits that a remote has may be among them.
+    fn find_roughly_outgoing(&self, tips: &[Id]) -> Result<Vec<repo::Commit>> {
         let tracked = || self.repo.refs_under("refs/remotes/");
         let is_base = |found: &&Ref| {
             self.default_branches()
@@ -105,15 +100,12 @@ impl<'a> Push<'a> {
                 .any(|name| found.name.strip_suffix(&name[..]).is_some_and(|rest| rest.ends_with(b"/")))
         };
         let has_base = tracked()?.any(|found| is_base(&found));
-        let read = tracked()?.filter(|found| is_exact || !has_base || is_base(found)).map(|found| found.id);
-        let fetched = is_exact.then(|| self.repo.last_fetched());
-        let replaced =
-            self.updates.iter().filter_map(|update| update.old).chain(fetched.into_iter().flatten());
-        self.repo.roughly_only_in(
-            &tips,
-            read.chain(replaced),
-            tracked()?.map(|found| found.id).filter(|_| !is_exact),
-        )
+        let read = tracked()?.filter(|found| !has_base || is_base(found)).map(|found| found.id);
+        self.repo.roughly_only_in(tips, read.chain(self.replaced_tips()), tracked()?.map(|found| found.id))
+    }
+
+    fn replaced_tips(&self) -> impl Iterator<Item = Id> {
+        self.updates.iter().filter_map(|update| update.old)
     }
 
     fn default_branches(&self) -> &[BString] {
@@ -220,11 +212,7 @@ impl<'a> Deletion<'a> {
 
     /// The branches that hold work. The rule and the rescue both ask.
     pub fn losses(&self, policy: &Policy) -> Result<&[Loss]> {
-        if let Some(losses) = self.losses.get() {
-            return Ok(losses);
-        }
-        let losses = branch_delete::losses(self, policy)?;
-        Ok(self.losses.get_or_init(|| losses))
+        Ok(get_or_fetch(&self.losses, || branch_delete::losses(self, policy))?)
     }
 }
 

@@ -32,25 +32,30 @@ pub struct Line<'a> {
     /// Why `calls` may be incomplete, when part of the line could not be parsed.
     pub unsure: Option<String>,
     pub limit: Option<Limit>,
-    repos: Repos,
+    repos: Repos<'a>,
     touches: OnceCell<Vec<Touch>>,
 }
 
 /// Repositories by folder and `-c` settings, each opened when it is first asked for.
-#[derive(Default)]
-struct Repos(RefCell<HashMap<RepoKey, Option<Rc<Repo>>>>);
+struct Repos<'a> {
+    origin: &'a Origin<'a>,
+    opened: RefCell<HashMap<RepoKey, Option<Rc<Repo>>>>,
+}
 
 type RepoKey = (PathBuf, Vec<String>);
 
-impl Repos {
+impl Repos<'_> {
     fn open(&self, dir: &Path, settings: Vec<String>) -> Result<Option<Rc<Repo>>> {
         let key = (dir.to_owned(), settings);
-        if let Some(known) = self.0.borrow().get(&key) {
+        if let Some(known) = self.opened.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let repo =
-            Location::discover(dir).map(|location| Repo::open_with(location, key.1.clone())).transpose()?;
-        Ok(self.0.borrow_mut().entry(key).or_insert(repo.map(Rc::new)).clone())
+        let repo = self
+            .origin
+            .locate(dir)
+            .map(|location| Repo::open_with(Location::clone(&location), key.1.clone()))
+            .transpose()?;
+        Ok(self.opened.borrow_mut().entry(key).or_insert(repo.map(Rc::new)).clone())
     }
 
     fn alias(&self, dir: &Path, name: &str) -> Option<String> {
@@ -76,7 +81,7 @@ impl<'a> Line<'a> {
         origin: &'a Origin,
         read: impl FnOnce(Start) -> shell::Line,
     ) -> Self {
-        let (repos, home) = (Repos::default(), crate::dirs::home().ok());
+        let (repos, home) = (Repos { origin, opened: RefCell::default() }, crate::dirs::home().ok());
         let git_alias = &|dir: &Path, name: &str| repos.alias(dir, name);
         let shell::Line { calls, unsure, limit } = read(Start { dir, home: home.as_deref(), git_alias });
         Self {

@@ -133,7 +133,7 @@ fn is_open_to_review(repo: &Location, hook: &Path) -> bool {
     let (Some(inside), Ok(opened)) = (inside, Repo::open(repo.clone())) else { return false };
     !hook.starts_with(&repo.common_dir)
         && !hook.is_dir()
-        && (opened.revision(format!(":{inside}")).is_some() || (!hook.exists() && !opened.ignores(inside)))
+        && (opened.tracks(inside) || (!hook.exists() && !opened.ignores(inside)))
 }
 
 /// Making a hook runnable skips nothing, git never runs its samples, and git on a folder reaches only tracked files.
